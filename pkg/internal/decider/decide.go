@@ -1,0 +1,72 @@
+package decider
+
+import (
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+)
+
+// Input is what is known of a Revision at one moment.
+type Input struct {
+	Demand load.Demand
+	// Capacity is one pod's load at full utilization.
+	Capacity float64
+	// Current is the count last asked for, ready or not.
+	Current int32
+	// Idle is the time since the last request.
+	Idle time.Duration
+
+	// Blind is set while Demand is only a lower bound.
+	Blind bool
+	// Deaf is set once a request could wait at an activator with nobody knowing.
+	Deaf bool
+	// Initialized is set once the Revision has been ready.
+	Initialized bool
+	// Retired is set for a Revision that should only finish its requests: one
+	// that is unrouted, or that timed out without ever being ready.
+	Retired bool
+}
+
+// Decide works out the desired count, and adds what was wanted to h. Moves
+// count against a velocity only when they are reported with History.Moved, so
+// it may run any number of times. It does not allocate once h has grown.
+func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
+	if in.Retired {
+		retired := p.retired()
+		p = &retired
+	}
+	d := Decision{Demand: in.Demand.Pods, Desired: in.Demand.Pods, Reason: ByDemand}
+
+	// Range and buffer.
+	d.Ranged = d.step(p.Range.apply(h.Demand, in), ByRange)
+	h.Demand = d.Ranged
+	buffer := p.Buffer.inForce(in.Idle)
+	d.Buffered = d.step(buffer.add(d.Ranged), ByBuffer)
+	d.Floor, d.Ceiling = p.floor(in), p.Ceiling()
+
+	// Holds. They keep pods, and add none for load that has gone.
+	d.delay(now, p, h, in)
+	present := buffer.add(p.Range.present(d.Ranged, in))
+	d.step(min(d.Desired, max(in.Current, present)), ByLoadGone)
+	if in.Blind {
+		d.step(max(d.Desired, in.Current), ByMissingData)
+	}
+	d.Delayed = d.Desired
+
+	// Velocity, which waking is exempt from.
+	d.limit(now, p, h, in.Current)
+	if in.Current == 0 && d.Buffered > 0 {
+		d.step(max(d.Desired, 1), ByWaking)
+	}
+	d.Limited = d.Desired
+
+	// Bounds. The ceiling is last, so it beats the floor.
+	d.step(max(d.Desired, d.Floor.Pods), d.Floor.Reason)
+	d.step(min(d.Desired, d.Ceiling.Pods), d.Ceiling.Reason)
+	return d
+}
+
+// retired is the policy with everything that would keep a pod taken out.
+func (p *Policy) retired() Policy {
+	return Policy{Max: p.Max, Limit: p.Limit, KeepOne: p.KeepOne, Up: p.Up, UpRate: p.UpRate}
+}

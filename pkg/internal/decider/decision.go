@@ -1,0 +1,65 @@
+package decider
+
+import "time"
+
+// Reason names the rule that decided a count. The values appear in conditions,
+// metrics and JSON, so they never change.
+type Reason string
+
+// The reasons, in the order of the steps that give them.
+const (
+	ByDemand          Reason = "Demand"
+	ByRange           Reason = "Range"
+	ByBuffer          Reason = "Buffer"
+	ByUpDelay         Reason = "ScaleUpDelay"
+	ByDownDelay       Reason = "ScaleDownDelay"
+	ByLoadGone        Reason = "LoadGone"
+	ByMissingData     Reason = "MissingData"
+	ByUpVelocity      Reason = "ScaleUpVelocity"
+	ByDownVelocity    Reason = "ScaleDownVelocity"
+	ByWaking          Reason = "Waking"
+	ByMinScale        Reason = "MinScale"
+	ByInitialScale    Reason = "InitialScale"
+	ByActivationScale Reason = "ActivationScale"
+	ByZeroDisabled    Reason = "ScaleToZeroDisabled"
+	ByUnheard         Reason = "ActivatorsUnheard"
+	ByMaxScale        Reason = "MaxScale"
+	ByMaxScaleLimit   Reason = "MaxScaleLimit"
+)
+
+// Bound is a floor or a ceiling, and the rule that set it.
+type Bound struct {
+	Pods int32
+	// Reason is empty where there is no bound.
+	Reason Reason
+}
+
+// Decision is the result of every step, and the one that decided.
+type Decision struct {
+	// Demand, Ranged, Buffered, Delayed and Limited are the count after the
+	// estimate, the range, the buffer, the holds and the velocity.
+	Demand, Ranged, Buffered, Delayed, Limited int32
+	Floor, Ceiling                             Bound
+	// Desired is the count after every rule.
+	Desired int32
+	// Reason names the last step that changed the count.
+	Reason Reason
+	// HeldUntil is when the delay that set Delayed would next let go.
+	HeldUntil time.Duration
+}
+
+// Conflict reports whether a ceiling cut into a floor.
+func (d *Decision) Conflict() bool { return d.Floor.Pods > d.Ceiling.Pods }
+
+// BufferShort reports whether a ceiling leaves fewer spare pods than the buffer asks for.
+func (d *Decision) BufferShort() bool {
+	return d.Buffered > d.Ranged && d.Buffered > d.Ceiling.Pods
+}
+
+// step makes pods the count so far. A rule is the reason only if it changes the count.
+func (d *Decision) step(pods int32, why Reason) int32 {
+	if pods != d.Desired {
+		d.Desired, d.Reason = pods, why
+	}
+	return pods
+}

@@ -1,0 +1,221 @@
+package load
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// reportLife is how long an activator's report stands. Reports come each
+	// second, and an activator that dies sends no final zero.
+	reportLife = 4 * time.Second
+	// Settling is how long a new Meter listens before silence means no load.
+	Settling = 2 * time.Second
+	// maxSources bounds memory against reports from ever new names.
+	maxSources = 1024
+)
+
+// flow is load in both of its measures.
+type flow struct {
+	// concurrency is requests in flight; rate is arrivals per second.
+	concurrency, rate float64
+}
+
+func (f flow) plus(g flow) flow { return flow{f.concurrency + g.concurrency, f.rate + g.rate} }
+
+func (f flow) times(k float64) flow { return flow{f.concurrency * k, f.rate * k} }
+
+func (f flow) atLeast(g flow) flow {
+	return flow{max(f.concurrency, g.concurrency), max(f.rate, g.rate)}
+}
+
+func (f flow) atMost(g flow) flow {
+	return flow{min(f.concurrency, g.concurrency), min(f.rate, g.rate)}
+}
+
+func (f flow) in(m Metric) float64 {
+	if m == RPS {
+		return f.rate
+	}
+	return f.concurrency
+}
+
+// source is the newest word of one activator.
+type source struct {
+	name string
+	flow flow
+	at   time.Duration
+	// announced is set while the newest message is the one that an activator
+	// sends for a first request. It subtracts that request from its next report.
+	announced bool
+}
+
+// second is one closed second of a Revision's load.
+type second struct {
+	// flow is the mean load, and the requests that arrived.
+	flow
+	// ready is the pods that could serve it.
+	ready int32
+	// complete is false if a source was missing: flow is then a lower bound.
+	complete bool
+}
+
+// Meter follows the load of one Revision.
+type Meter struct {
+	sizing  Sizing
+	sources []source
+	// direct is the load that reaches pods past the activators.
+	direct flow
+	// sums holds activators' plus direct load at the end of the last two seconds.
+	sums [2]flow
+
+	ready    int32
+	complete bool
+
+	// open gathers the second that began at opened, up to the time upTo.
+	open         second
+	opened, upTo time.Duration
+	born         time.Duration
+	lastRequest  time.Duration
+
+	estimator estimator
+}
+
+// NewMeter returns a Meter that starts listening at now.
+func NewMeter(now time.Duration, s Sizing) Meter {
+	return Meter{sizing: s, opened: now, upTo: now, born: now, lastRequest: now}
+}
+
+// Resize applies new settings and keeps what history fits them.
+func (m *Meter) Resize(s Sizing) { m.sizing = s }
+
+// Report takes in one message from an activator.
+func (m *Meter) Report(now time.Duration, r Report) {
+	m.advance(now)
+	// The first-request message is not flagged: it is a 1 from a source with no load.
+	i := slices.IndexFunc(m.sources, func(s source) bool { return s.name == r.Source })
+	next := source{name: r.Source, flow: flow{r.Concurrency, r.Requests}, at: now}
+	switch {
+	case i < 0:
+		next.announced = next.flow == flow{1, 1}
+	case m.sources[i].announced:
+		next.flow = next.flow.plus(flow{1, 1})
+	}
+	m.open.rate += r.Requests
+
+	switch {
+	case next.flow == flow{}:
+		if i >= 0 {
+			m.sources = slices.Delete(m.sources, i, i+1)
+		}
+		return
+	case i >= 0:
+		m.sources[i] = next
+	case len(m.sources) < maxSources:
+		m.sources = append(m.sources, next)
+	}
+	m.lastRequest = now
+}
+
+// Scraped takes in one round of readings. A pod that did not answer is taken
+// to be as busy as the mean of those that did; a round with no answer from the
+// pods that it asked changes nothing.
+func (m *Meter) Scraped(now time.Duration, s Scrape) {
+	m.advance(now)
+	switch {
+	case s.Asked == 0:
+		m.direct = flow{}
+	case s.Answered > 0:
+		m.direct = flow{s.Concurrency, s.Requests}.times(float64(s.Asked) / float64(s.Answered))
+		if m.direct != (flow{}) {
+			m.lastRequest = now
+		}
+	}
+}
+
+// Demand estimates the pods that the load needs. From now on, ready pods serve
+// it, and complete says whether every source is heard.
+func (m *Meter) Demand(now time.Duration, ready int32, complete bool) Demand {
+	m.advance(now)
+	m.ready, m.complete = ready, complete
+	m.open.complete = m.open.complete && complete
+	return m.estimator.demand(m.sizing, m.newest(), ready)
+}
+
+// Direct reports whether requests are known to reach pods past the activators.
+func (m *Meter) Direct() bool { return m.direct != flow{} }
+
+// LastRequest is when a request was last seen, or else when listening began.
+func (m *Meter) LastRequest() time.Duration { return m.lastRequest }
+
+// Memory is what a Meter has learned that is worth keeping across a restart.
+type Memory struct {
+	// ServiceTime is how long a request holds a slot; 0 is not known yet.
+	ServiceTime time.Duration
+	LastRequest time.Duration
+}
+
+// Memory returns what the Meter has learned.
+func (m *Meter) Memory() Memory {
+	return Memory{ServiceTime: m.estimator.serviceTime(), LastRequest: m.lastRequest}
+}
+
+// Restore takes in what an earlier Meter learned. Its own observations win.
+func (m *Meter) Restore(mem Memory) {
+	m.estimator.assumeServiceTime(mem.ServiceTime)
+	if m.lastRequest == m.born {
+		m.lastRequest = min(mem.LastRequest, m.born)
+	}
+}
+
+func (m *Meter) proxied() (f flow) {
+	for i := range m.sources {
+		f = f.plus(m.sources[i].flow)
+	}
+	return f
+}
+
+// newest is the load right now. Activators and pods report out of step, so for
+// a moment after the path changes both show the same traffic. Their sum
+// therefore counts only once it has lasted.
+func (m *Meter) newest() flow {
+	proxied := m.proxied()
+	lasting := proxied.plus(m.direct).atMost(m.sums[0]).atMost(m.sums[1])
+	return proxied.atLeast(m.direct).atLeast(lasting)
+}
+
+// advance closes every second that ended by now.
+func (m *Meter) advance(now time.Duration) {
+	for now >= m.opened+time.Second {
+		if len(m.sources) == 0 && !m.Direct() && m.estimator.idle() && m.open.flow == (flow{}) {
+			// Nothing would change however many seconds passed, as after a sleep.
+			m.opened += (now - m.opened).Truncate(time.Second)
+			m.upTo, m.sums, m.open = m.opened, [2]flow{}, second{complete: m.complete}
+			break
+		}
+		m.gather(m.opened + time.Second)
+		m.closeSecond()
+	}
+	m.gather(now)
+}
+
+func (m *Meter) gather(until time.Duration) {
+	if until <= m.upTo {
+		return
+	}
+	elapsed := (until - m.upTo).Seconds()
+	m.open.concurrency += m.newest().concurrency * elapsed
+	m.open.rate += m.direct.rate * elapsed
+	m.upTo = until
+}
+
+func (m *Meter) closeSecond() {
+	if m.opened >= m.born+Settling {
+		m.open.ready = m.ready
+		m.estimator.observe(m.sizing, m.open)
+	}
+	m.opened += time.Second
+	m.open = second{complete: m.complete}
+	m.sources = slices.DeleteFunc(m.sources, func(s source) bool { return m.opened-s.at >= reportLife })
+	m.sums = [2]flow{m.proxied().plus(m.direct), m.sums[0]}
+}

@@ -1,0 +1,82 @@
+package scaler
+
+import (
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+)
+
+const (
+	// deafAfter is how long activators may go unheard before a sleeping
+	// Revision is given a pod, in case a request waits at one of them.
+	deafAfter = 15 * time.Second
+	// quietScrape is the time between scrapes while all load goes through the
+	// activators: a scrape then only confirms that it does.
+	quietScrape = 5 * time.Second
+	// scrapeLife is how long a good round of scrapes stands.
+	scrapeLife = quietScrape + 3*time.Second
+	// pathLag is how long after the activator returns to the path that
+	// requests may still go straight to pods.
+	pathLag = 10 * time.Second
+)
+
+// Gap says which data is missing. The count never falls while any is.
+type Gap uint8
+
+const (
+	// NoGap is full sight of the load.
+	NoGap Gap = iota
+	// Warming is a Scaler that has not yet listened for long enough.
+	Warming
+	// Unscraped is fewer than half of the ready pods answering.
+	Unscraped
+	// Unheard is a ready activator whose reports do not arrive.
+	Unheard
+)
+
+// sight follows which sources of load can be trusted.
+type sight struct {
+	warmAt time.Duration
+	// scrapeGoodUntil is when the last round of scrapes stops standing.
+	scrapeGoodUntil time.Duration
+	// directUntil is until when requests may reach pods past the activators.
+	directUntil time.Duration
+	// heardAt and seenAt are the last times with every activator heard, and
+	// with no source missing at all.
+	heardAt, seenAt time.Duration
+	unheard         bool
+}
+
+func newSight(now time.Duration) sight {
+	return sight{warmAt: now + load.Settling, scrapeGoodUntil: now, directUntil: now, heardAt: now, seenAt: now}
+}
+
+func (s *sight) scraped(now time.Duration, round load.Scrape) {
+	s.scrapeGoodUntil = now
+	if 2*round.Answered >= round.Asked {
+		s.scrapeGoodUntil += scrapeLife
+	}
+}
+
+// look returns what is missing now.
+func (s *sight) look(now time.Duration, unheard, needScrapes bool) Gap {
+	// A sleeping Revision takes no steps, so a gap starts when it is first seen.
+	if !unheard || !s.unheard {
+		s.heardAt = now
+	}
+	s.unheard = unheard
+	switch {
+	case unheard:
+		s.seenAt = max(s.seenAt, min(s.heardAt, s.scrapeGoodUntil))
+		return Unheard
+	case needScrapes && now >= s.scrapeGoodUntil:
+		return Unscraped
+	}
+	s.seenAt = now
+	if now < s.warmAt {
+		return Warming
+	}
+	return NoGap
+}
+
+func (s *sight) deaf(now time.Duration) bool { return now-s.heardAt >= deafAfter }
