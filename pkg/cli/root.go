@@ -1,0 +1,65 @@
+// Package cli is the kn-headroom command line. Each command has a file of its own.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+)
+
+// The groups that the help text sorts commands into.
+const (
+	groupOffline = "offline"
+	groupCluster = "cluster"
+)
+
+// Main runs the command that os.Args names and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal kills a command that does not watch its context.
+	context.AfterFunc(ctx, stop)
+	if err := newRootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		return 1
+	}
+	return 0
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "kn-headroom",
+		Short:         "Check, simulate and operate the Headroom autoscaler for Knative Serving",
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	root.AddGroup(
+		&cobra.Group{ID: groupOffline, Title: "Commands that need no cluster:"},
+		&cobra.Group{ID: groupCluster, Title: "Commands for a cluster:"},
+	)
+	return root
+}
+
+// addKubeFlags gives a command and its subcommands the usual kubeconfig flags.
+func addKubeFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
+	flags := genericclioptions.NewConfigFlags(true)
+	flags.AddFlags(cmd.PersistentFlags())
+	return flags
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
