@@ -1,0 +1,89 @@
+package annotation
+
+import (
+	"knative.dev/serving/pkg/apis/autoscaling"
+)
+
+// Class is the value of the class annotation that opts a Revision in.
+const Class = "headroom"
+
+// Prefix starts every annotation that this package reads.
+const Prefix = autoscaling.GroupName + "/"
+
+// scope says who honours a key.
+type scope uint8
+
+const (
+	// shared keys are Serving's, which validates them for every class.
+	shared scope = iota
+	// open keys are Serving's, but it leaves their values to the class.
+	open
+	// ours are keys that only this class honours.
+	ours
+	// anyClass keys are ours, and work whatever the Revision's class.
+	anyClass
+	// kpaOnly keys tune a mechanism that this class does not have.
+	kpaOnly
+)
+
+// key describes one annotation.
+type key struct {
+	// name is the key without Prefix.
+	name  string
+	scope scope
+	// spellings are the full keys, the one that wins first.
+	spellings []string
+	// example ends the sentence "Write, for example, ...".
+	example string
+}
+
+// keys lists every key, in the order of their definitions.
+var keys []*key
+
+func define(s scope, example string, spellings ...string) *key {
+	k := &key{name: spellings[0][len(Prefix):], scope: s, spellings: spellings, example: example}
+	keys = append(keys, k)
+	return k
+}
+
+const velocityExample = `"4/15s", "100%/1m", "4/1m, 10%/1m", "min(4/1m, 10%/1m)" or "disabled"`
+
+var (
+	keyClass       = define(open, `"headroom"`, autoscaling.ClassAnnotation...)
+	keyMetric      = define(open, `"concurrency" or "rps"`, autoscaling.MetricAnnotation...)
+	keyMin         = define(shared, `"2"`, autoscaling.MinScaleAnnotation...)
+	keyMax         = define(shared, `"10"`, autoscaling.MaxScaleAnnotation...)
+	keyInitial     = define(shared, `"1"`, autoscaling.InitialScaleAnnotation...)
+	keyActivation  = define(shared, `"2"`, autoscaling.ActivationScale...)
+	keyTarget      = define(shared, `"10"`, autoscaling.TargetAnnotation...)
+	keyUtilization = define(shared, `"70"`, autoscaling.TargetUtilizationPercentageAnnotation...)
+	keyWindow      = define(shared, `"60s"`, autoscaling.WindowAnnotation...)
+	keyDownDelay   = define(shared, `"5m"`, autoscaling.ScaleDownDelayAnnotation...)
+	keyBurst       = define(shared, `"200", "0" or "-1"`, autoscaling.TargetBurstCapacityAnnotation...)
+	keyRetention   = define(shared, `"1m"`, autoscaling.ScaleToZeroPodRetentionPeriodAnnotation...)
+
+	keyBuffer       = define(ours, `"2", "20%" or "2, 20%"`, Prefix+"scale-buffer")
+	keyIdleTimeout  = define(ours, `"10m" or "never"`, Prefix+"scale-buffer-idle-timeout")
+	keyRange        = define(ours, `"30-75"`, Prefix+"scale-range")
+	keyUpVelocity   = define(ours, velocityExample, Prefix+"scale-up-velocity")
+	keyDownVelocity = define(ours, velocityExample, Prefix+"scale-down-velocity")
+	keyUpDelay      = define(ours, `"30s"`, Prefix+"scale-up-delay")
+
+	keyBoost        = define(anyClass, `"3x", "1.5x" or "+500m"`, Prefix+"startup-cpu-boost")
+	keyBoostHold    = define(anyClass, `"10s"`, Prefix+"startup-cpu-boost-hold")
+	keyBoostTimeout = define(anyClass, `"5m"`, Prefix+"startup-cpu-boost-timeout")
+
+	_ = define(kpaOnly, `"10"`, autoscaling.PanicWindowPercentageAnnotation...)
+	_ = define(kpaOnly, `"200"`, autoscaling.PanicThresholdPercentageAnnotation...)
+	_ = define(kpaOnly, `"linear"`, autoscaling.MetricAggregationAlgorithmAnnotation...)
+)
+
+// find returns the spelling of k that counts, and its value.
+func (k *key) find(annotations map[string]string) (spelling, value string, ok bool) {
+	for _, spelling := range k.spellings {
+		if value, ok := annotations[spelling]; ok {
+			return spelling, value, true
+		}
+	}
+	return "", "", false
+}

@@ -1,0 +1,57 @@
+package annotation
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// Kind sorts Problems by their cause.
+type Kind uint8
+
+const (
+	// BadValue is a value that cannot be used.
+	BadValue Kind = iota
+	// Misspelt is a key or a class that is close to a real one.
+	Misspelt
+	// NoEffect is a setting that does not do what it seems to.
+	NoEffect
+)
+
+// Problem is something wrong with one annotation.
+type Problem struct {
+	Kind Kind
+	// Key is the whole key, as it was written.
+	Key   string
+	Value string
+	// Message names the key, the value and, where there is one, a form that
+	// works. Its length is bounded whatever the value's.
+	Message string
+}
+
+func (p Problem) String() string { return p.Message }
+
+func newProblem(kind Kind, key, value, text string) Problem {
+	return Problem{Kind: kind, Key: key, Value: value, Message: fmt.Sprintf("%s: %s %s", bare(key), quote(value), text)}
+}
+
+// quote makes a user's text safe to show on one line.
+func quote(text string) string {
+	const most = 80
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most]) + "..."
+	}
+	return strconv.Quote(text)
+}
+
+// bare is quote without the quotation marks.
+func bare(text string) string {
+	quoted := quote(text)
+	return quoted[1 : len(quoted)-1]
+}
+
+func sorted(problems []Problem) []Problem {
+	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Key, b.Key) })
+	return problems
+}

@@ -1,0 +1,142 @@
+package annotation
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+)
+
+// values is annotations by key without Prefix.
+type values = map[string]string
+
+func prefixed(v values) map[string]string {
+	annotations := map[string]string{}
+	for name, value := range v {
+		annotations[Prefix+name] = value
+	}
+	return annotations
+}
+
+func newPA(cc int64, v values) *v1alpha1.PodAutoscaler {
+	pa := &v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: cc}}
+	pa.Annotations = prefixed(v)
+	return pa
+}
+
+func resolve(cc int64, v values) Resolved { return Resolve(newPA(cc, v), DefaultCluster(), nil) }
+
+var approx = cmpopts.EquateApprox(1e-12, 0)
+
+func TestDefaults(t *testing.T) {
+	want := Resolved{Settings: scaler.Settings{
+		Sizing:    load.Sizing{Capacity: 100, Target: 70, Window: time.Minute},
+		Policy:    decider.Policy{Initial: 1, UpRate: 1000, DownRate: 2},
+		Lifecycle: lifecycle.Config{Grace: 30 * time.Second, ProgressDeadline: 10 * time.Minute, BurstCapacity: 211, ActivatorCapacity: 100},
+	}}
+	if diff := cmp.Diff(want, resolve(0, values{"class": Class, "metric": ""}), approx); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEveryKey(t *testing.T) {
+	good := values{
+		"metric": "rps", "scale-buffer": "2, 20%", "scale-buffer-idle-timeout": "10m", "scale-range": "30-75",
+		"scale-up-velocity": "4/15s", "scale-down-velocity": "disabled", "scale-up-delay": "30s",
+	}
+	pa := newPA(5, values{
+		"minScale": "2", "maxScale": "9", "initialScale": "3", "activation-scale": "4", "target": "50",
+		"targetUtilizationPercentage": "60", "window": "10s", "scaleDownDelay": "5m", "targetBurstCapacity": "-1",
+		"scaleToZeroPodRetentionPeriod": "1m", "startup-cpu-boost": "2x",
+	})
+	for name, value := range good {
+		pa.Annotations[Prefix+name] = value
+	}
+	pa.Annotations["serving.knative.dev/progress-deadline"] = "45s"
+	pa.Spec.Reachability = v1alpha1.ReachabilityUnreachable
+	c := DefaultCluster()
+	c.Autoscaler.MaxScaleLimit, c.Autoscaler.EnableScaleToZero = 50, false
+
+	want := Resolved{Good: good, Settings: scaler.Settings{
+		Sizing: load.Sizing{Metric: load.RPS, Capacity: 50, Target: 30, Slots: 5, Window: 10 * time.Second},
+		Policy: decider.Policy{
+			Min: 2, Max: 9, Limit: 50, Initial: 3, Activation: 4, KeepOne: true,
+			Range:   decider.Range{Low: .3, High: .75, Aim: .6},
+			Buffer:  decider.Buffer{Pods: 2, Percent: 20, IdleTimeout: 10 * time.Minute},
+			UpDelay: 30 * time.Second, DownDelay: 5 * time.Minute,
+			Up:     decider.Velocity{Rules: []decider.Rule{{Amount: 4, Period: 15 * time.Second}}},
+			Down:   decider.Velocity{Disabled: true},
+			UpRate: 1000, DownRate: 2,
+		},
+		Lifecycle: lifecycle.Config{
+			Grace: 30 * time.Second, Retention: time.Minute, ProgressDeadline: 45 * time.Second, BurstCapacity: -1, ActivatorCapacity: 100,
+		},
+	}}
+	if diff := cmp.Diff(want, Resolve(pa, c, nil), approx); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTargetPerPod(t *testing.T) {
+	const utilization = "target-utilization-percentage"
+	for name, tc := range map[string]struct {
+		cc                    int64
+		set                   values
+		capacity, target, aim float64
+	}{
+		"containerConcurrency caps the target": {1, values{"metric": "", "target": "10", utilization: "100"}, 1, 1, 0},
+		"but not a rate":                       {1, values{"metric": "RPS", "target": "10"}, 10, 7, 0},
+		"a buffer is the headroom":             {10, values{"scale-buffer": "1"}, 10, 10, 0},
+		"so is a percentage":                   {10, values{"scale-buffer": "5%"}, 10, 10, 0},
+		"a zero buffer is not":                 {10, values{"scale-buffer": "0, 0%"}, 10, 7, 0},
+		"nor is a bad one":                     {10, values{"scale-buffer": "two"}, 10, 7, 0},
+		"a set utilization stays":              {10, values{"scale-buffer": "1", utilization: "50"}, 10, 5, 0},
+		"a range aims at its middle":           {10, values{"scale-range": "30-75"}, 10, 5.25, .525},
+		"even with a buffer":                   {10, values{"scale-range": "50-100", "scale-buffer": "1"}, 10, 7.5, .75},
+		"or at a utilization on its edge":      {10, values{"scale-range": "30-75", utilization: "75"}, 10, 7.5, .75},
+		"but not at one outside it":            {10, values{"scale-range": "30-75", utilization: "90"}, 10, 5.25, .525},
+	} {
+		s := resolve(tc.cc, tc.set).Settings
+		got := []float64{s.Sizing.Capacity, s.Sizing.Target, s.Policy.Range.Aim}
+		if diff := cmp.Diff([]float64{tc.capacity, tc.target, tc.aim}, got, approx); diff != "" {
+			t.Errorf("%s: capacity, target and aim: %s", name, diff)
+		}
+	}
+}
+
+func TestBadKeyFallsBackAlone(t *testing.T) {
+	lastGood := values{"scale-buffer": "3", "scale-range": "corrupt", "scale-up-delay": "1m"}
+	got := Resolve(newPA(1, values{"scale-buffer": "two", "scale-range": "30", "target": "NaN", "min-scale": "2", "max-scale": "5"}),
+		DefaultCluster(), lastGood)
+
+	want := resolve(1, values{"scale-buffer": "3", "min-scale": "2", "max-scale": "5"})
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Resolved{}, "Errors")); diff != "" {
+		t.Error(diff)
+	}
+	var bad []string
+	for _, p := range got.Errors {
+		bad = append(bad, strings.TrimPrefix(p.Key, Prefix)+"="+p.Value)
+	}
+	if diff := cmp.Diff([]string{"scale-buffer=two", "scale-range=30", "target=NaN"}, bad); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestPodAutoscalerFor(t *testing.T) {
+	var svc servingv1.Service
+	cc := int64(4)
+	svc.Spec.Template.Spec.ContainerConcurrency = &cc
+	svc.Spec.Template.Annotations = prefixed(values{"scale-buffer": "1"})
+	if diff := cmp.Diff(resolve(4, values{"scale-buffer": "1"}), Resolve(PodAutoscalerFor(&svc), DefaultCluster(), nil)); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,0 +1,53 @@
+package annotation
+
+import (
+	"fmt"
+
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+)
+
+// ClassOf returns the class that a Revision with these annotations gets.
+func ClassOf(annotations map[string]string, c Cluster) string {
+	if _, class, ok := keyClass.find(annotations); ok {
+		return class
+	}
+	return c.Autoscaler.PodAutoscalerClass
+}
+
+// Review returns the Problems of a Revision of any class, sorted by key. The
+// values of another class's keys are that class's business.
+func Review(annotations map[string]string, containerConcurrency int64, c Cluster) []Problem {
+	class := ClassOf(annotations, c)
+	meant := classMeant(class)
+	r := reader{annotations: annotations}
+	if class == Class || meant == Class {
+		pa := v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: containerConcurrency}}
+		pa.Annotations = annotations
+		resolved := Resolve(&pa, c, nil)
+		r.errors, r.warnings = resolved.Errors, resolved.Warnings
+	} else {
+		r.reviewOtherClass(class)
+	}
+	if meant != "" && r.has(keyClass) {
+		r.warnings = append(r.warnings, newProblem(Misspelt, keyClass.spellings[0], class,
+			fmt.Sprintf("is not a known class, and a Revision that no autoscaler takes never becomes Ready. Did you mean %q?", meant)))
+	}
+	return sorted(append(r.errors, r.warnings...))
+}
+
+func (r *reader) reviewOtherClass(class string) {
+	r.boost()
+	for _, k := range keys {
+		if k.scope == ours {
+			r.warn(k, "has no effect on the class %s. Set %s: %q", quote(class), keyClass.spellings[0], Class)
+		}
+	}
+	// Another class may have keys of its own, so only near misses count.
+	spelling := reader{annotations: r.annotations}
+	spelling.checkSpelling()
+	for _, p := range spelling.warnings {
+		if p.Kind == Misspelt {
+			r.warnings = append(r.warnings, p)
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package annotation
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+var errEmpty = errors.New("it is empty")
+
+// tidy undoes what keyboards, editors and documents do to a value: letter
+// case, typographic dashes, full-width forms and invisible characters. It
+// keeps inner spaces, so that "1 0" is never read as ten.
+func tidy(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.Is(unicode.Cf, r):
+			return -1
+		case unicode.Is(unicode.Pd, r), r == '−':
+			return '-'
+		case r == '×':
+			return 'x'
+		case '！' <= r && r <= '～':
+			r -= '！' - '!'
+		}
+		return unicode.ToLower(r)
+	}, text))
+}
+
+// cutSuffix removes the first of the suffixes that text has, and the space before it.
+func cutSuffix(text string, suffixes ...string) (string, bool) {
+	for _, suffix := range suffixes {
+		if before, ok := strings.CutSuffix(text, suffix); ok {
+			return strings.TrimSpace(before), true
+		}
+	}
+	return text, false
+}
+
+// cutCall returns the arguments of "name(...)".
+func cutCall(text, name string) (string, bool) {
+	rest, named := strings.CutPrefix(text, name)
+	rest, opened := strings.CutPrefix(strings.TrimSpace(rest), "(")
+	rest, closed := strings.CutSuffix(rest, ")")
+	if !named || !opened || !closed {
+		return text, false
+	}
+	return strings.TrimSpace(rest), true
+}
+
+// whole returns a parser of integers from low to high.
+func whole(low, high int32) func(string) (int32, error) {
+	return func(text string) (int32, error) {
+		if text = tidy(text); text == "" {
+			return 0, errors.New("a number is missing")
+		}
+		n, err := strconv.ParseInt(text, 10, 64)
+		if errors.Is(err, strconv.ErrSyntax) {
+			return 0, fmt.Errorf("%s is not a whole number", quote(text))
+		}
+		if err != nil || n < int64(low) || n > int64(high) {
+			return 0, fmt.Errorf("the number must be from %d to %d", low, high)
+		}
+		return int32(n), nil
+	}
+}
+
+// number returns a parser of real numbers from low to high.
+func number(low, high float64) func(string) (float64, error) {
+	return func(text string) (float64, error) {
+		if text = tidy(text); text == "" {
+			return 0, errors.New("a number is missing")
+		}
+		n, err := strconv.ParseFloat(text, 64)
+		if errors.Is(err, strconv.ErrSyntax) || math.IsNaN(n) {
+			return 0, fmt.Errorf("%s is not a number", quote(text))
+		}
+		if n < low || n > high {
+			return 0, fmt.Errorf("the number must be from %s to %s", plain(low), plain(high))
+		}
+		return n, nil
+	}
+}
+
+func plain(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+
+// percentage returns a parser of numbers from low to high, with or without "%".
+func percentage(low, high float64) func(string) (float64, error) {
+	return func(text string) (float64, error) {
+		text, _ = cutSuffix(tidy(text), "%")
+		return number(low, high)(text)
+	}
+}
+
+const day = 24 * time.Hour
+
+var (
+	durationTerm = regexp.MustCompile(`^(\d+\.?\d*|\.\d+) *(\pL+) *`)
+	units        = map[string]time.Duration{
+		"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "μs": time.Microsecond, "ms": time.Millisecond,
+		"s": time.Second, "sec": time.Second, "secs": time.Second, "second": time.Second, "seconds": time.Second,
+		"m": time.Minute, "min": time.Minute, "mins": time.Minute, "minute": time.Minute, "minutes": time.Minute,
+		"h": time.Hour, "hr": time.Hour, "hrs": time.Hour, "hour": time.Hour, "hours": time.Hour,
+		"d": day, "day": day, "days": day,
+	}
+)
+
+// duration returns a parser of times from low to high: Go's forms, and
+// spelt-out ones such as "1 hour 30 min".
+func duration(low, high time.Duration) func(string) (time.Duration, error) {
+	return func(text string) (time.Duration, error) {
+		nanos, err := nanoseconds(tidy(text))
+		if err != nil {
+			return 0, err
+		}
+		if nanos < float64(low) || nanos > float64(high) {
+			return 0, fmt.Errorf("the time must be from %s to %s", short(low), short(high))
+		}
+		return time.Duration(nanos), nil
+	}
+}
+
+// nanoseconds sums in floating point, which cannot wrap around and is exact
+// up to 104 days.
+func nanoseconds(text string) (float64, error) {
+	if text == "" {
+		return 0, errors.New("a time is missing")
+	}
+	rest, negative := strings.CutPrefix(strings.TrimPrefix(text, "+"), "-")
+	if rest == "0" {
+		return 0, nil
+	}
+	var sum float64
+	for first := true; first || rest != ""; first = false {
+		term := durationTerm.FindStringSubmatch(rest)
+		if term == nil || units[term[2]] == 0 {
+			return 0, fmt.Errorf("%s is not a time with a unit (s, m or h)", quote(text))
+		}
+		n, _ := strconv.ParseFloat(term[1], 64) // The pattern admits only numbers; too large a one is +Inf.
+		sum += math.Round(n * float64(units[term[2]]))
+		rest = rest[len(term[0]):]
+	}
+	if negative {
+		return -sum, nil
+	}
+	return sum, nil
+}
+
+// short writes 1h0m0s as 1h.
+func short(d time.Duration) string {
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
