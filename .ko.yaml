@@ -1,0 +1,2 @@
+defaultBaseImage: gcr.io/distroless/static:nonroot
+defaultLdflags: [-s, -w]

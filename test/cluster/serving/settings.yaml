@@ -1,0 +1,28 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: config-autoscaler, namespace: knative-serving}
+data:
+  allow-zero-initial-scale: "true"
+  scale-to-zero-grace-period: 6s
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: config-deployment, namespace: knative-serving}
+data:
+  registries-skipping-tag-resolving: localhost:5000
+  queue-sidecar-cpu-request: 5m
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: config-network, namespace: knative-serving}
+data:
+  # In the default mode one slow pod start makes the activator use the cluster IP from then on,
+  # and requests queue on busy pods while others idle.
+  mesh-compatibility-mode: disabled
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: config-logging, namespace: knative-serving}
+data:
+  loglevel.controller: warn
+  loglevel.webhook: warn

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// identity is the answer to every request. Limits are in millicores, and 0 is none.
+type identity struct {
+	Pod           string    `json:"pod"`
+	Revision      string    `json:"revision"`
+	Started       time.Time `json:"started"`
+	Listening     time.Time `json:"listening"`
+	StartCPULimit int64     `json:"startCPULimit"`
+	CPULimit      int64     `json:"cpuLimit"`
+}
+
+func (id *identity) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	query := r.URL.Query()
+	sleepFor, sleepErr := time.ParseDuration(cmp.Or(query.Get("sleep"), "0"))
+	burnFor, burnErr := time.ParseDuration(cmp.Or(query.Get("burn"), "0"))
+	millicores, shareErr := strconv.Atoi(cmp.Or(query.Get("millicores"), "1000"))
+	if err := errors.Join(sleepErr, burnErr, shareErr); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+
+	hold := query.Has("hold")
+	if hold {
+		id.answer(w)
+		_ = http.NewResponseController(w).Flush() // A client that has gone ends the context too.
+	}
+	sleep(r.Context(), sleepFor)
+	burn(r.Context(), burnFor, millicores)
+	if hold {
+		<-r.Context().Done()
+		return
+	}
+	id.answer(w)
+}
+
+func (id *identity) answer(w http.ResponseWriter) {
+	now := *id
+	now.CPULimit = cpuLimit()
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(now) // Nobody is left to tell.
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
