@@ -31,7 +31,8 @@ func NewHistory(p *Policy, found int32) History {
 
 // Moved records that the count has just changed, whoever or whatever changed it.
 func (h *History) Moved(now time.Duration, p *Policy, from int32) {
-	h.Moves = append(slices.Delete(h.Moves, 0, h.firstAfter(now-p.longestPeriod())), Move{now, from, from})
+	old := h.firstAfter(now - max(p.Up.Period(), p.Down.Period()))
+	h.Moves = append(slices.Delete(h.Moves, 0, old), Move{now, from, from})
 }
 
 // countAt is the count that was asked for at a time.

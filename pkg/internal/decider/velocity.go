@@ -82,13 +82,11 @@ func (v *Velocity) pick(dir direction, limit func(Rule) int32) int32 {
 	return best
 }
 
-// longestPeriod is how far back any velocity looks.
-func (p *Policy) longestPeriod() time.Duration {
+// Period is how far back the velocity looks.
+func (v *Velocity) Period() time.Duration {
 	longest := ratePeriod
-	for _, rules := range [...][]Rule{p.Up.Rules, p.Down.Rules} {
-		for _, r := range rules {
-			longest = max(longest, r.Period)
-		}
+	for _, r := range v.Rules {
+		longest = max(longest, r.Period)
 	}
 	return longest
 }

@@ -1,6 +1,7 @@
 package scaler
 
 import (
+	"slices"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
@@ -52,20 +53,39 @@ func (s *Scaler) Memory(now time.Duration, replicas int32) Memory {
 	return m
 }
 
+// Outdates reports whether m tells a successor something that stored does not.
+// Moves are left out, as each is stored with the count that it made; so is
+// anything that has merely expired.
+func (m *Memory) Outdates(stored *Memory) bool {
+	learned := m.ServiceTime > 2*stored.ServiceTime || m.ServiceTime > 0 && 2*m.ServiceTime < stored.ServiceTime
+	return learned || !equal(m.Demand, stored.Demand) || !equal(m.IdleSince, stored.IdleSince) ||
+		outdates(m.Lows, stored.Lows) || outdates(m.Highs, stored.Highs)
+}
+
+func equal[T comparable](a, b *T) bool { return a == b || a != nil && b != nil && *a == *b }
+
+func outdates(w, stored *decider.Window) bool {
+	if w == nil || stored == nil {
+		return w != nil
+	}
+	expired := len(stored.Past) - len(w.Past)
+	return w.Now != stored.Now || expired < 0 || !slices.Equal(w.Past, stored.Past[expired:])
+}
+
 // Restore replaces the history with m, stored along with a count of replicas.
 // The load that this Scaler has seen stays.
 func (s *Scaler) Restore(now time.Duration, m Memory, replicas int32) {
 	s.replicas = replicas
 	s.history = decider.NewHistory(&s.settings.Policy, replicas)
-	s.history.Moves = m.Moves
+	s.history.Moves = slices.Clone(m.Moves)
 	if m.Demand != nil {
 		s.history.Demand = *m.Demand
 	}
 	if m.Lows != nil {
-		s.history.Lows = *m.Lows
+		s.history.Lows = decider.Window{Now: m.Lows.Now, Past: slices.Clone(m.Lows.Past)}
 	}
 	if m.Highs != nil {
-		s.history.Highs = *m.Highs
+		s.history.Highs = decider.Window{Now: m.Highs.Now, Past: slices.Clone(m.Highs.Past)}
 	}
 	learned := load.Memory{ServiceTime: m.ServiceTime, LastRequest: now}
 	if m.IdleSince != nil {
@@ -91,4 +111,4 @@ func (s *Scaler) Resume(now time.Duration, f Found) {
 
 // HoldUntil keeps the count from falling before a time: for a Scaler that has
 // not seen the load that its pods were bought for.
-func (s *Scaler) HoldUntil(t time.Duration) { s.sight.warmAt = max(s.sight.warmAt, t) }
+func (s *Scaler) HoldUntil(t time.Duration) { s.sight.heldUntil = max(s.sight.heldUntil, t) }

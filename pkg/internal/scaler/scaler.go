@@ -11,6 +11,9 @@ import (
 // ByHandshake is the reason for pods that are kept only until zero is safe.
 const ByHandshake decider.Reason = "ScaleToZeroHandshake"
 
+// unroutedWindow caps the window of an unrouted Revision: its load is not coming back.
+const unroutedWindow = 15 * time.Second
+
 // World is what a Revision's surroundings look like. The zero value is a
 // routed Revision with no ready pod, in a healthy cluster.
 type World struct {
@@ -60,6 +63,12 @@ type Scaler struct {
 	life     lifecycle.State
 	path     lifecycle.Path
 	sight    sight
+	// last is the latest step.
+	last struct {
+		at    time.Duration
+		ready int32
+		awake bool
+	}
 }
 
 // New returns the Scaler of a new Revision that has asked for replicas pods.
@@ -76,19 +85,26 @@ func New(now time.Duration, s Settings, replicas int32) *Scaler {
 }
 
 // Configure replaces the settings and keeps the history.
-func (s *Scaler) Configure(settings Settings) {
-	s.settings = settings
-	s.meter.Resize(settings.Sizing)
-}
+func (s *Scaler) Configure(settings Settings) { s.settings = settings }
+
+// Settings returns the settings in force.
+func (s *Scaler) Settings() *Settings { return &s.settings }
 
 // Report takes in one message from an activator.
-func (s *Scaler) Report(now time.Duration, r load.Report) { s.meter.Report(now, r) }
+func (s *Scaler) Report(now time.Duration, r load.Report) {
+	s.catchUp(now)
+	s.meter.Report(now, r)
+}
 
 // Scraped takes in one round of readings from the ready pods.
 func (s *Scaler) Scraped(now time.Duration, round load.Scrape) {
+	s.catchUp(now)
 	s.meter.Scraped(now, round)
 	s.sight.scraped(now, round)
 }
+
+// Unscraped withdraws the last round of readings: the count holds until the next.
+func (s *Scaler) Unscraped(now time.Duration) { s.sight.scrapeGoodUntil = now }
 
 // Probed records that the activator answered for the Revision, and has been in
 // its path for proxyFor.
@@ -108,6 +124,7 @@ func (s *Scaler) Replicas() int32 { return s.replicas }
 // Step decides. It may run at any time, and any number of times.
 func (s *Scaler) Step(now time.Duration, w World) Plan {
 	var p Plan
+	s.catchUp(now)
 	s.look(now, w, &p)
 
 	set := &s.settings
@@ -132,6 +149,7 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 	}
 	s.route(now, w, &p)
 	p.Asleep = s.asleep(w, &p)
+	s.last.at, s.last.ready, s.last.awake = now, w.Ready, !p.Asleep
 	return p
 }
 
@@ -147,7 +165,24 @@ func (s *Scaler) look(now time.Duration, w World, p *Plan) {
 	}
 	p.Gap = s.sight.look(now, w.Unheard, needScrapes)
 	p.DataAge = now - s.sight.seenAt
-	p.Load = s.meter.Demand(now, w.Ready, p.Gap == NoGap || p.Gap == Warming)
+	sizing := s.settings.Sizing
+	if w.Unrouted {
+		sizing.Window = min(sizing.Window, unroutedWindow)
+	}
+	s.meter.Resize(sizing)
+	p.Load = s.meter.Demand(now, w.Ready, p.Gap == NoGap)
+	if p.Gap == NoGap && now < s.sight.heldUntil && !w.Unrouted {
+		p.Gap = Warming
+	}
+}
+
+// catchUp notices a stall, and keeps its silence from counting as no load.
+func (s *Scaler) catchUp(now time.Duration) {
+	if s.last.awake && now-s.last.at > stallAfter {
+		s.meter.Demand(s.last.at, s.last.ready, false)
+		s.sight.settledAt = now + load.Settling
+		s.last.awake = false
+	}
 }
 
 func (s *Scaler) mayBeDirect(now time.Duration) bool {
@@ -196,5 +231,6 @@ func (s *Scaler) route(now time.Duration, w World, p *Plan) {
 func (s *Scaler) asleep(w World, p *Plan) bool {
 	atZero := s.replicas == 0 && p.Replicas == 0 && w.Ready == 0
 	settled := p.Phase == lifecycle.Inactive || p.Phase == lifecycle.TimedOut
-	return atZero && settled && p.Decision.Buffered == 0 && p.Load.Pods == 0 && !w.Unheard
+	mayGoDeaf := w.Unheard && !w.Unrouted
+	return atZero && settled && p.Decision.Buffered == 0 && p.Load.Pods == 0 && !mayGoDeaf
 }

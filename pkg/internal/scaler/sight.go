@@ -18,6 +18,9 @@ const (
 	// pathLag is how long after the activator returns to the path that
 	// requests may still go straight to pods.
 	pathLag = 10 * time.Second
+	// stallAfter is the time between steps of a waking Revision that shows
+	// that this process was not running, and so was not listening.
+	stallAfter = 3 * time.Second
 )
 
 // Gap says which data is missing. The count never falls while any is.
@@ -36,7 +39,9 @@ const (
 
 // sight follows which sources of load can be trusted.
 type sight struct {
-	warmAt time.Duration
+	// settledAt is when every activator has had time to report since listening
+	// last began. Until heldUntil, what was heard is true but too little.
+	settledAt, heldUntil time.Duration
 	// scrapeGoodUntil is when the last round of scrapes stops standing.
 	scrapeGoodUntil time.Duration
 	// directUntil is until when requests may reach pods past the activators.
@@ -48,7 +53,7 @@ type sight struct {
 }
 
 func newSight(now time.Duration) sight {
-	return sight{warmAt: now + load.Settling, scrapeGoodUntil: now, directUntil: now, heardAt: now, seenAt: now}
+	return sight{settledAt: now + load.Settling, scrapeGoodUntil: now, directUntil: now, heardAt: now, seenAt: now}
 }
 
 func (s *sight) scraped(now time.Duration, round load.Scrape) {
@@ -58,22 +63,27 @@ func (s *sight) scraped(now time.Duration, round load.Scrape) {
 	}
 }
 
-// look returns what is missing now.
+// look returns which source is missing now.
 func (s *sight) look(now time.Duration, unheard, needScrapes bool) Gap {
 	// A sleeping Revision takes no steps, so a gap starts when it is first seen.
+	if unheard && !s.unheard {
+		s.seenAt = now
+	}
 	if !unheard || !s.unheard {
 		s.heardAt = now
+	}
+	if !unheard && s.unheard {
+		s.settledAt = now + load.Settling
 	}
 	s.unheard = unheard
 	switch {
 	case unheard:
-		s.seenAt = max(s.seenAt, min(s.heardAt, s.scrapeGoodUntil))
 		return Unheard
 	case needScrapes && now >= s.scrapeGoodUntil:
 		return Unscraped
 	}
 	s.seenAt = now
-	if now < s.warmAt {
+	if now < s.settledAt {
 		return Warming
 	}
 	return NoGap

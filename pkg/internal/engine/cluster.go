@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+)
+
+// Key names a Revision.
+type Key = types.NamespacedName
+
+// Target is a Revision's Deployment, as far as scaling goes.
+type Target struct {
+	UID types.UID
+	// Generation orders views of the Deployment; it rises with Replicas and Record.
+	Generation int64
+	// Version is the resourceVersion.
+	Version  string
+	Replicas int32
+	// Record is the value of the record's annotation, or empty.
+	Record string
+}
+
+// Change is one write to a Deployment.
+type Change struct {
+	// Version is the resourceVersion that the Deployment must still have.
+	Version  string
+	From, To int32
+	Record   string
+	Reason   decider.Reason
+}
+
+// ErrConflict is a Change that was refused because its Version is out of date.
+var ErrConflict = errors.New("the Deployment has changed")
+
+// Cluster is all that the Engine does to the world outside. Methods that take
+// a context may block; the others must not, nor call back into the Engine.
+type Cluster interface {
+	// Leads reports whether this process may write in a namespace right now.
+	Leads(namespace string) bool
+	// Changed says that a Revision's Status has changed.
+	Changed(key Key)
+
+	// Read fetches the Deployment, past any cache.
+	Read(ctx context.Context, key Key) (Target, error)
+	// Write applies the whole Change or none of it.
+	Write(ctx context.Context, key Key, c Change) (Target, error)
+	// Spare arranges, as well as it can, for the busiest pods to be the ones
+	// that stay when the count falls to keep.
+	Spare(ctx context.Context, key Key, keep int32)
+	// Scrape reads the ready pods.
+	Scrape(ctx context.Context, key Key) load.Scrape
+	// Probe reports whether the activator answers for the Revision, and for how
+	// long it has been in the path.
+	Probe(ctx context.Context, key Key) (proxyFor time.Duration, ok bool)
+}

@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+)
+
+const (
+	// A record that changes with no change of count waits for recordSettle, in
+	// case it changes back, and is written at most once in recordEvery.
+	recordSettle = 5 * time.Second
+	recordEvery  = 30 * time.Second
+)
+
+// revision is the Engine's state for one Revision.
+type revision struct {
+	key Key
+	uid types.UID
+
+	mu     sync.Mutex
+	scaler *scaler.Scaler
+	world  scaler.World
+	good   map[string]string
+	plan   scaler.Plan
+	shown
+
+	// target is the newest view of the Deployment, and stored its record.
+	target Target
+	stored record.Record
+	// attempt is the latest write, which may land even if it seemed to fail.
+	attempt *attempt
+	// recordDue is when the outdated record should be written, if outdated is set.
+	recordDue, recordedAt time.Duration
+	retryAt, scrapedAt    time.Duration
+
+	leading, gone, outdated             bool
+	ticking, writing, scraping, probing bool
+}
+
+type attempt struct {
+	text   string
+	record record.Record
+}
+
+func newRevision(key Key, o *Observation, c record.Clock) *revision {
+	r := &revision{
+		key: key, uid: o.UID, target: o.Target,
+		scaler:     scaler.New(c.Now, o.Settings, o.Target.Replicas),
+		recordedAt: c.Now - recordEvery,
+	}
+	r.scaler.Resume(c.Now, o.Found)
+	r.restore(c)
+	if o.Target.Replicas > 0 {
+		r.scaler.HoldUntil(c.Now + o.Settings.Sizing.Window)
+	}
+	return r
+}
+
+// observe takes in what the API says.
+func (r *revision) observe(c record.Clock, o *Observation, leading bool) {
+	r.scaler.Configure(o.Settings)
+	r.world, r.good = o.World, o.Good
+	r.adopt(c, o.Target)
+	if leading && !r.leading {
+		// What the last leader stored beats what a standby made of the activators alone.
+		r.scaler.Resume(c.Now, o.Found)
+		r.restore(c)
+		r.scaler.Unscraped(c.Now)
+		if o.Found.Serve {
+			r.scaler.HoldUntil(c.Now + o.Settings.Sizing.Window)
+		}
+	}
+	r.leading = leading
+	if leading && !maps.Equal(r.good, r.stored.Settings) {
+		r.outdated, r.recordDue = true, c.Now
+	}
+}
+
+// adopt takes in a view of the Deployment, from a cache or from a write. This
+// is the only place where a move is counted, so each is counted exactly once.
+func (r *revision) adopt(c record.Clock, t Target) {
+	same := t.UID == r.target.UID
+	if same && t.Generation < r.target.Generation {
+		return
+	}
+	known := r.target.Record
+	r.target = t
+	switch {
+	case same && r.attempt != nil && t.Record == r.attempt.text:
+		r.stored, r.attempt, r.unreadable = r.attempt.record, nil, ""
+		r.outdated = !maps.Equal(r.good, r.stored.Settings)
+	case !same || t.Record != known:
+		r.restore(c)
+	}
+	r.scaler.Scaled(c.Now, t.Replicas)
+}
+
+// restore takes up the history in the Deployment's record.
+func (r *revision) restore(c record.Clock) {
+	t := &r.target
+	r.stored, r.unreadable = record.Record{Replicas: t.Replicas}, ""
+	if t.Record != "" {
+		stored, err := record.Decode(t.Record, c)
+		switch {
+		case err != nil:
+			// Any delay may have just begun, and any velocity be spent.
+			s := r.scaler.Settings()
+			r.scaler.HoldUntil(c.Now + max(s.Sizing.Window, s.Policy.DownDelay, s.Policy.Down.Period()))
+			r.unreadable = err.Error()
+		case stored.Replicas != t.Replicas:
+			// Something else has scaled since, so the history is not this count's.
+			r.stored.Settings, r.stored.Memory.ServiceTime = stored.Settings, stored.Memory.ServiceTime
+		default:
+			r.stored = stored
+		}
+	}
+	r.scaler.Restore(c.Now, r.stored.Memory, t.Replicas)
+}
+
+// checkRecord notes whether the stored record has fallen behind.
+func (r *revision) checkRecord(now time.Duration) {
+	memory := r.scaler.Memory(now, r.target.Replicas)
+	outdated := memory.Outdates(&r.stored.Memory) || !maps.Equal(r.good, r.stored.Settings) ||
+		r.target.Record != "" && r.stored.Replicas != r.target.Replicas || r.unreadable != ""
+	if outdated && !r.outdated {
+		r.recordDue = max(now+recordSettle, r.recordedAt+recordEvery)
+	}
+	r.outdated = outdated
+}
+
+// unsettled reports whether a Revision has something left to do before it sleeps.
+func (r *revision) unsettled() bool {
+	return r.leading && (r.outdated || r.candidate != r.status.Verdict)
+}

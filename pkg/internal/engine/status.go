@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+)
+
+// showAfter is how long a new verdict or a gap in the data must last before it
+// is shown. Each change of Status is a write to the API.
+const showAfter = 5 * time.Second
+
+// Status is the part of a plan that shows in the API. It holds no live
+// figure, so it does not change in steady state.
+type Status struct {
+	Replicas    int32
+	Phase       lifecycle.Phase
+	Initialized bool
+	Serve       bool
+	Activators  int32
+	Verdict     Verdict
+	// Gap is a source of load that has been missing for a while.
+	Gap scaler.Gap
+	// Unreadable says what is wrong with the stored record, until it is replaced.
+	Unreadable string
+}
+
+// Verdict is what decided the count.
+type Verdict struct {
+	Reason decider.Reason
+	// BufferShort is a ceiling that cuts into the buffer; Conflict, into a floor.
+	BufferShort, Conflict bool
+}
+
+// shown is a Revision's Status, and what may soon become part of it.
+type shown struct {
+	status      Status
+	candidate   Verdict
+	candidateAt time.Duration
+	unreadable  string
+	// activeAt is the last time at which the plan did not wait for a probe.
+	activeAt time.Duration
+}
+
+// show brings the Status up to date with the plan, and reports whether it changed.
+func (r *revision) show(now time.Duration) bool {
+	p := &r.plan
+	if !p.Probe {
+		r.activeAt = now
+	}
+	if v := (Verdict{p.Reason, p.Decision.BufferShort(), p.Decision.Conflict()}); v != r.candidate {
+		r.candidate, r.candidateAt = v, now
+	}
+	next := Status{
+		Replicas: p.Replicas, Phase: p.Phase, Initialized: p.Initialized, Serve: p.Serve,
+		Activators: p.Activators, Verdict: r.status.Verdict, Unreadable: r.unreadable,
+	}
+	if next.Replicas != r.status.Replicas || next.Verdict.Reason == "" || p.Asleep || now-r.candidateAt >= showAfter {
+		next.Verdict = r.candidate
+	}
+	if p.DataAge >= showAfter {
+		next.Gap = p.Gap
+	}
+	changed := next != r.status
+	r.status = next
+	return changed
+}

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+)
+
+// update applies a change to a Revision and decides again.
+func (e *Engine) update(r *revision, change func(now time.Duration)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := e.now()
+	change(now)
+	e.step(now, r)
+}
+
+// step decides, and queues what the plan calls for. The caller holds r.mu.
+func (e *Engine) step(now time.Duration, r *revision) {
+	if r.gone {
+		return
+	}
+	if !r.leading {
+		// A standby follows the activators alone, and leaves the pods in peace.
+		r.scaler.Scraped(now, load.Scrape{})
+	}
+	r.world.Unheard = e.unheard.Load()
+	r.plan = r.scaler.Step(now, r.world)
+
+	changed := r.show(now)
+	if r.leading {
+		if changed {
+			e.cluster.Changed(r.key)
+		}
+		e.queueWrite(now, r)
+	}
+	if !r.ticking && (!r.plan.Asleep || r.unsettled()) {
+		r.ticking = true
+		e.ticks.AddAfter(r, tickEvery)
+	}
+}
+
+// tick is a waking Revision's once-a-second turn.
+func (e *Engine) tick(ctx context.Context, r *revision) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := e.now()
+	r.ticking = false
+	if r.leading {
+		r.checkRecord(now)
+	}
+	e.step(now, r)
+	if r.gone || !r.leading || !e.cluster.Leads(r.key.Namespace) {
+		return
+	}
+
+	// Ticks drift a little, so a scrape is due half a tick early.
+	if every := r.plan.ScrapeEvery; every > 0 && !r.scraping && now-r.scrapedAt >= every-tickEvery/2 {
+		r.scraping, r.scrapedAt = true, now
+		go e.scrape(ctx, r)
+	}
+	if r.plan.Probe && !r.probing {
+		r.probing = true
+		go e.probe(ctx, r)
+	}
+}
+
+func (e *Engine) scrape(ctx context.Context, r *revision) {
+	round := e.cluster.Scrape(ctx, r.key)
+	e.update(r, func(now time.Duration) {
+		r.scraping = false
+		r.scaler.Scraped(now, round)
+	})
+}
+
+func (e *Engine) probe(ctx context.Context, r *revision) {
+	began := e.now()
+	proxyFor, ok := e.cluster.Probe(ctx, r.key)
+	e.update(r, func(now time.Duration) {
+		r.probing = false
+		// An answer proves nothing if the Revision was active again meanwhile.
+		if ok && r.activeAt <= began {
+			r.scaler.Probed(now, proxyFor)
+		}
+	})
+}

@@ -1,0 +1,194 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"knative.dev/networking/pkg/http/header"
+	"knative.dev/serving/pkg/autoscaler/metrics"
+	"knative.dev/serving/pkg/networking"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+)
+
+const (
+	// roundTimeout bounds one way of reaching a Revision's pods.
+	roundTimeout = 2 * time.Second
+	// podsAtOnce is how many pods of one Revision are asked at a time.
+	podsAtOnce = 32
+	// maxSample is how many different pods are sought through a Service, and
+	// triesPerPod how many tries each gets, as the Service picks at random.
+	maxSample   = 16
+	triesPerPod = 4
+	// maxReply is several times a real reply.
+	maxReply = 1 << 10
+	// maxPodLoad is far beyond what one pod can hold.
+	maxPodLoad = 1e7
+)
+
+// Pod is a ready pod.
+type Pod struct{ Name, IP string }
+
+// Pods says where a Revision's ready pods can be read.
+type Pods struct {
+	Ready []Pod
+	// Hidden is set where a mesh is known to hide pod addresses.
+	Hidden bool
+	// Service is the host of the private Service, which is tried when no pod
+	// answers at its address. Empty is never.
+	Service string
+}
+
+// Reading is one queue-proxy's account of its last second.
+type Reading struct {
+	// Concurrency is all the pod's requests in flight.
+	Concurrency float64
+	// DirectConcurrency and DirectRequests leave out what an activator sent.
+	DirectConcurrency, DirectRequests float64
+}
+
+// Round is the readings of one Revision's pods, by pod name.
+type Round struct {
+	Readings map[string]Reading
+	// sought of the ready pods were to be read.
+	sought, ready int
+}
+
+// Scrape sums a Round. A sample is scaled up to all the ready pods.
+func (r Round) Scrape() load.Scrape {
+	s := load.Scrape{Answered: int32(len(r.Readings)), Asked: int32(r.sought)} //nolint:gosec // Pod counts.
+	for _, reading := range r.Readings {
+		share := float64(r.ready) / float64(r.sought)
+		s.Concurrency += reading.DirectConcurrency * share
+		s.Requests += reading.DirectRequests * share
+	}
+	return s
+}
+
+// Scraper reads queue-proxies.
+type Scraper struct {
+	port string
+	// A connection to a pod is kept. One to a Service is not, so that the next
+	// request may reach another pod.
+	pods, services http.RoundTripper
+}
+
+// NewScraper returns a Scraper for Serving's queue-proxy port.
+func NewScraper() *Scraper {
+	return &Scraper{
+		port: strconv.Itoa(networking.AutoscalingQueueMetricsPort),
+		pods: &http.Transport{
+			MaxIdleConnsPerHost: 1, IdleConnTimeout: 20 * time.Second, DisableCompression: true,
+			ReadBufferSize: maxReply, WriteBufferSize: maxReply, MaxResponseHeaderBytes: 8 * maxReply,
+		},
+		services: &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: 8 * maxReply},
+	}
+}
+
+// Read reads every ready pod, or a sample of them through the private Service.
+func (s *Scraper) Read(ctx context.Context, p Pods) Round {
+	round := Round{sought: len(p.Ready), ready: len(p.Ready)}
+	if len(p.Ready) == 0 {
+		return round
+	}
+	if !p.Hidden {
+		round.Readings = s.gather(ctx, len(p.Ready), len(p.Ready), func(ctx context.Context, i int) (string, Reading, error) {
+			_, reading, err := s.get(ctx, s.pods, p.Ready[i].IP)
+			return p.Ready[i].Name, reading, err
+		})
+	}
+	if len(round.Readings) == 0 && p.Service != "" {
+		round.sought = min(len(p.Ready), maxSample)
+		round.Readings = s.gather(ctx, round.sought*triesPerPod, round.sought, func(ctx context.Context, _ int) (string, Reading, error) {
+			return s.get(ctx, s.services, p.Service)
+		})
+	}
+	return round
+}
+
+// gather makes up to tries calls of read, until enough different pods have answered.
+func (s *Scraper) gather(ctx context.Context, tries, enough int, read func(context.Context, int) (string, Reading, error)) map[string]Reading {
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	defer cancel()
+	var (
+		mu       sync.Mutex
+		readings = make(map[string]Reading, enough)
+		group    errgroup.Group
+	)
+	group.SetLimit(min(enough, podsAtOnce))
+	for i := 0; i < tries && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			name, reading, err := read(ctx, i)
+			mu.Lock()
+			defer mu.Unlock()
+			if err == nil && len(readings) < enough {
+				readings[name] = reading
+			}
+			if len(readings) == enough {
+				cancel()
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // A pod that fails is only missing from the readings.
+	return readings
+}
+
+// get returns the name and the reading of the pod that answers at host.
+func (s *Scraper) get(ctx context.Context, transport http.RoundTripper, host string) (string, Reading, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort(host, s.port)+"/metrics", nil)
+	if err != nil {
+		return "", Reading{}, err
+	}
+	req.Header.Set("Accept", header.ProtobufMIMEType)
+	// A bare transport follows no redirect: a pod cannot send us elsewhere.
+	resp, err := transport.RoundTrip(req)
+	if err != nil {
+		return "", Reading{}, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Type") != header.ProtobufMIMEType {
+		return "", Reading{}, fmt.Errorf("%s is not a queue-proxy: status %s", host, resp.Status)
+	}
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
+	if err != nil {
+		return "", Reading{}, err
+	}
+	return parseReading(body)
+}
+
+func parseReading(body []byte) (string, Reading, error) {
+	if len(body) > maxReply {
+		return "", Reading{}, fmt.Errorf("the reply is over %d bytes", maxReply)
+	}
+	var stat metrics.Stat
+	if err := stat.Unmarshal(body); err != nil {
+		return "", Reading{}, err
+	}
+	for _, v := range [...]float64{stat.AverageConcurrentRequests, stat.AverageProxiedConcurrentRequests, stat.RequestCount, stat.ProxiedRequestCount} {
+		if math.IsNaN(v) || v < 0 || v > maxPodLoad {
+			return "", Reading{}, fmt.Errorf("%v is not a load", v)
+		}
+	}
+	return stat.PodName, Reading{
+		Concurrency:       stat.AverageConcurrentRequests,
+		DirectConcurrency: less(stat.AverageConcurrentRequests, stat.AverageProxiedConcurrentRequests),
+		DirectRequests:    less(stat.RequestCount, stat.ProxiedRequestCount),
+	}, nil
+}
+
+// less subtracts, and takes what is left of two equal means to be nothing.
+func less(all, proxied float64) float64 {
+	if all-proxied < 1e-9 {
+		return 0
+	}
+	return all - proxied
+}
