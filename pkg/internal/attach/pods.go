@@ -54,16 +54,26 @@ type Audit struct {
 	Suspects []string
 }
 
-// Audit matches connections to activators by address. A connection from an
+// Audit says which of the ready activators have none of the connections.
+func (p Pods) Audit(connections []netip.Addr) Audit {
+	return p.audit(connections, Ready)
+}
+
+// Unconnected counts the activators, ready or still starting, that have none of the connections.
+func (p Pods) Unconnected(connections []netip.Addr) int {
+	return p.audit(connections, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }).Unheard
+}
+
+// audit matches connections to activators by address. A connection from an
 // address that no activator has came through a sidecar or NAT, and stands for
 // any one activator.
-func (p Pods) Audit(connections []netip.Addr) Audit {
+func (p Pods) audit(connections []netip.Addr, counts func(*corev1.Pod) bool) Audit {
 	var audit Audit
 	anonymous := slices.Clone(connections)
 	for _, pod := range p.Activators {
 		before := len(anonymous)
 		anonymous = slices.DeleteFunc(anonymous, func(addr netip.Addr) bool { return hasAddress(pod, addr) })
-		if !Ready(pod) {
+		if !counts(pod) {
 			continue
 		}
 		audit.Ready++
