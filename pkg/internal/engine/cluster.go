@@ -56,6 +56,6 @@ type Cluster interface {
 	// Scrape reads the ready pods.
 	Scrape(ctx context.Context, key Key) load.Scrape
 	// Probe reports whether the activator answers for the Revision, and for how
-	// long it has been in the path.
-	Probe(ctx context.Context, key Key) (proxyFor time.Duration, ok bool)
+	// long it has been in the path. always says that it never leaves the path.
+	Probe(ctx context.Context, key Key, always bool) (proxyFor time.Duration, ok bool)
 }

@@ -62,7 +62,7 @@ func (e *Engine) tick(ctx context.Context, r *revision) {
 	}
 	if r.plan.Probe && !r.probing {
 		r.probing = true
-		go e.probe(ctx, r)
+		go e.probe(ctx, r, r.scaler.Settings().Lifecycle.BurstCapacity < 0)
 	}
 }
 
@@ -74,9 +74,9 @@ func (e *Engine) scrape(ctx context.Context, r *revision) {
 	})
 }
 
-func (e *Engine) probe(ctx context.Context, r *revision) {
+func (e *Engine) probe(ctx context.Context, r *revision, always bool) {
 	began := e.now()
-	proxyFor, ok := e.cluster.Probe(ctx, r.key)
+	proxyFor, ok := e.cluster.Probe(ctx, r.key, always)
 	e.update(r, func(now time.Duration) {
 		r.probing = false
 		// An answer proves nothing if the Revision was active again meanwhile.

@@ -40,12 +40,24 @@ type Pod struct{ Name, IP string }
 // Pods says where a Revision's ready pods can be read.
 type Pods struct {
 	Ready []Pod
-	// Hidden is set where a mesh is known to hide pod addresses.
-	Hidden bool
-	// Service is the host of the private Service, which is tried when no pod
-	// answers at its address. Empty is never.
+	// Service is the host of the private Service; empty if there is none yet.
 	Service string
+	Route   Route
 }
+
+// Route is how pods can be reached.
+type Route uint8
+
+const (
+	// ByAddress is each pod at its own address.
+	ByAddress Route = iota
+	// ByAddressOrService falls back on the Service when no pod answers at its address.
+	ByAddressOrService
+	// ByService is for a mesh that hides pod addresses.
+	ByService
+	// ByPassthrough is for a mesh that passes a request to a pod's address when told to.
+	ByPassthrough
+)
 
 // Reading is one queue-proxy's account of its last second.
 type Reading struct {
@@ -99,16 +111,16 @@ func (s *Scraper) Read(ctx context.Context, p Pods) Round {
 	if len(p.Ready) == 0 {
 		return round
 	}
-	if !p.Hidden {
+	if p.Route != ByService {
 		round.Readings = s.gather(ctx, len(p.Ready), len(p.Ready), func(ctx context.Context, i int) (string, Reading, error) {
-			_, reading, err := s.get(ctx, s.pods, p.Ready[i].IP)
+			_, reading, err := s.get(ctx, s.pods, p.Ready[i].IP, &p)
 			return p.Ready[i].Name, reading, err
 		})
 	}
-	if len(round.Readings) == 0 && p.Service != "" {
+	if len(round.Readings) == 0 && p.Service != "" && (p.Route == ByService || p.Route == ByAddressOrService) {
 		round.sought = min(len(p.Ready), maxSample)
 		round.Readings = s.gather(ctx, round.sought*triesPerPod, round.sought, func(ctx context.Context, _ int) (string, Reading, error) {
-			return s.get(ctx, s.services, p.Service)
+			return s.get(ctx, s.services, p.Service, &p)
 		})
 	}
 	return round
@@ -143,12 +155,16 @@ func (s *Scraper) gather(ctx context.Context, tries, enough int, read func(conte
 }
 
 // get returns the name and the reading of the pod that answers at host.
-func (s *Scraper) get(ctx context.Context, transport http.RoundTripper, host string) (string, Reading, error) {
+func (s *Scraper) get(ctx context.Context, transport http.RoundTripper, host string, p *Pods) (string, Reading, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort(host, s.port)+"/metrics", nil)
 	if err != nil {
 		return "", Reading{}, err
 	}
 	req.Header.Set("Accept", header.ProtobufMIMEType)
+	if p.Route == ByPassthrough {
+		req.Host = p.Service
+		req.Header.Set(header.PassthroughLoadbalancingKey, "true")
+	}
 	// A bare transport follows no redirect: a pod cannot send us elsewhere.
 	resp, err := transport.RoundTrip(req)
 	if err != nil {

@@ -1,0 +1,21 @@
+// The controller scales the Revisions of class headroom.
+package main
+
+import (
+	"log"
+
+	"knative.dev/pkg/injection"
+	"knative.dev/pkg/signals"
+
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/autoscaler"
+)
+
+func main() {
+	err := reconciler.Run(signals.NewContext(), injection.ParseAndGetRESTConfigOrDie(),
+		autoscaler.NewController,
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,21 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: config-leader-election
+  namespace: headroom-system
+  labels:
+    app.kubernetes.io/name: headroom
+data:
+  _example: |
+    # These are the controller's defaults. To change one, copy it out of this
+    # block and restart the controller.
+
+    # After a crash, a standby takes over once the lease has run out.
+    lease-duration: "10s"
+    # A leader stops writing this long after its last renewal. Keep it at least
+    # 3s below lease-duration: that is the longest that a write may take.
+    renew-deadline: "7s"
+    # After a clean stop, a standby takes over within 2.2 times this.
+    retry-period: "700ms"
+    # How many leases the namespaces are divided over, from 1 to 10.
+    buckets: "1"

@@ -1,0 +1,162 @@
+// Package autoscaler is the PodAutoscaler class. It tells the engine what the
+// API says of each Revision, and tells the API what the engine decided.
+package autoscaler
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	networkingclient "knative.dev/networking/pkg/client/injection/client"
+	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
+	kubeclient "knative.dev/pkg/client/injection/kube/client"
+	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
+	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod/filtered"
+	"knative.dev/pkg/configmap"
+	configinformer "knative.dev/pkg/configmap/informer"
+	"knative.dev/pkg/controller"
+	"knative.dev/pkg/injection"
+	"knative.dev/pkg/kmeta"
+	"knative.dev/pkg/logging"
+	"knative.dev/pkg/network"
+	pkgreconciler "knative.dev/pkg/reconciler"
+	"knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/apis/serving"
+	painformer "knative.dev/serving/pkg/client/injection/informers/autoscaling/v1alpha1/podautoscaler"
+	revisioninformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/revision"
+	pareconciler "knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
+	areconciler "knative.dev/serving/pkg/reconciler/autoscaling"
+	"knative.dev/serving/pkg/reconciler/autoscaling/config"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/leader"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+)
+
+// workers mostly wait for status writes, each of which passes two webhooks.
+const workers = 16
+
+var ours = pkgreconciler.AnnotationFilterFunc(autoscaling.ClassAnnotationKey, annotation.Class, false)
+
+// NewController returns the controller of the PodAutoscalers of class headroom.
+func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+	logger := logging.FromContext(ctx)
+	ctx = controller.WithEventRecorder(ctx, events.NewRecorder(ctx))
+	c := newCluster(ctx)
+	r := &reconciler{
+		base:        areconciler.Base{NetworkingClient: networkingclient.Get(ctx), SKSLister: c.sks},
+		engine:      engine.New(c, logger),
+		revisions:   revisioninformer.Get(ctx).Lister(),
+		deployments: deploymentinformer.Get(ctx, serving.RevisionUID).Lister(),
+		pods:        c.pods,
+	}
+
+	impl := pareconciler.NewImpl(ctx, r, annotation.Class, func(impl *controller.Impl) controller.Options {
+		resync := func() { impl.FilteredGlobalResync(ours, painformer.Get(ctx).Informer()) }
+		return controller.Options{
+			ConfigStore:       watchServingConfig(ctx, c, resync),
+			PromoteFilterFunc: ours,
+			DemoteFunc:        func(pkgreconciler.Bucket) { resync() },
+		}
+	})
+	impl.Concurrency = workers
+	impl.Reconciler = forgetting(impl.Reconciler, c.pas, r.engine)
+	c.enqueue = impl.EnqueueKey
+	watch(ctx, impl, c)
+
+	go r.engine.Run(ctx)
+	reports.Start(ctx, reports.Sink{
+		Report: func(namespace, revision string, report load.Report) {
+			r.engine.Report(engine.Key{Namespace: namespace, Name: revision}, report)
+		},
+		// With no ready activator, Serving sends requests past them, and nothing can wake.
+		Hearing: func(h reports.Hearing) { r.engine.SetUnheard(h.Unheard > 0 || h.Ready == 0) },
+	})
+	return impl
+}
+
+func newCluster(ctx context.Context) *cluster {
+	logger := logging.FromContext(ctx)
+	spare, err := strconv.ParseBool(cmp.Or(os.Getenv("SPARE_BUSY_PODS"), "true"))
+	if err != nil {
+		logger.Fatalf("SPARE_BUSY_PODS is %q: write true or false", os.Getenv("SPARE_BUSY_PODS"))
+	}
+	// Scale writes have a rate limit that nothing else spends.
+	scaleConfig := rest.CopyConfig(injection.GetConfig(ctx))
+	scaleConfig.ContentType = runtime.ContentTypeProtobuf
+	return &cluster{
+		leads:     leader.From(ctx).Leads,
+		scaling:   kubernetes.NewForConfigOrDie(scaleConfig).AppsV1(),
+		marking:   kubeclient.Get(ctx).CoreV1(),
+		pas:       painformer.Get(ctx).Lister(),
+		sks:       sksinformer.Get(ctx).Lister(),
+		pods:      workload.Setup(ctx),
+		read:      source.NewScraper().Read,
+		prober:    network.NewProberTransport(),
+		recorder:  controller.GetEventRecorder(ctx),
+		spareBusy: spare,
+	}
+}
+
+// watchServingConfig follows Serving's own ConfigMaps, in Serving's namespace.
+func watchServingConfig(ctx context.Context, c *cluster, changed func()) *config.Store {
+	logger := logging.FromContext(ctx)
+	store := config.NewStore(logger.Named("serving-config"), func(string, any) { changed() })
+	namespace := cmp.Or(os.Getenv("SERVING_NAMESPACE"), "knative-serving")
+	watcher := configinformer.NewInformedWatcher(kubeclient.Get(ctx), namespace)
+	store.WatchConfigs(watcher)
+	if err := watcher.Start(ctx.Done()); err != nil {
+		logger.Fatalf("Could not read Knative Serving's settings in namespace %q (set SERVING_NAMESPACE if it is elsewhere): %v", namespace, err)
+	}
+	c.config = store.UntypedStore
+	return store
+}
+
+// watch queues a PodAutoscaler when it, or anything of its Revision, changes.
+func watch(ctx context.Context, impl *controller.Impl, c *cluster) {
+	// Each of these has the Revision's name, as the PodAutoscaler does, or a
+	// label that gives it. The class on them can be stale, so it is not used.
+	related := controller.HandleAll(func(obj any) {
+		object, err := kmeta.DeletionHandlingAccessor(obj)
+		if err != nil {
+			return
+		}
+		key := types.NamespacedName{
+			Namespace: object.GetNamespace(),
+			Name:      cmp.Or(object.GetLabels()[serving.RevisionLabelKey], object.GetName()),
+		}
+		if pa, err := c.podAutoscaler(key); err == nil && ours(pa) {
+			impl.EnqueueKey(key)
+		}
+	})
+	handlers := map[cache.SharedIndexInformer]cache.ResourceEventHandler{
+		// A change of class comes as a deletion, so the engine forgets then too.
+		painformer.Get(ctx).Informer():                              cache.FilteringResourceEventHandler{FilterFunc: oursOrGone, Handler: controller.HandleAll(impl.Enqueue)},
+		revisioninformer.Get(ctx).Informer():                        related,
+		sksinformer.Get(ctx).Informer():                             related,
+		podinformer.Get(ctx, serving.RevisionUID).Informer():        related,
+		deploymentinformer.Get(ctx, serving.RevisionUID).Informer(): related,
+	}
+	for informer, handler := range handlers {
+		if _, err := informer.AddEventHandler(handler); err != nil {
+			logging.FromContext(ctx).Fatal("Could not watch: ", err)
+		}
+	}
+}
+
+// oursOrGone also passes the tombstone of a deletion that the watch missed.
+func oursOrGone(obj any) bool {
+	_, tombstone := obj.(cache.DeletedFinalStateUnknown)
+	return tombstone || ours(obj)
+}

@@ -1,0 +1,53 @@
+package autoscaler
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	netconfig "knative.dev/networking/pkg/config"
+	"knative.dev/pkg/network"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/apis/serving"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+)
+
+func (c *cluster) Scrape(ctx context.Context, key engine.Key) load.Scrape {
+	pa, err := c.podAutoscaler(key)
+	if err != nil {
+		return load.Scrape{Asked: 1}
+	}
+	return c.readPods(ctx, pa, c.pods.Of(pa.Labels[serving.RevisionUID])).Scrape()
+}
+
+// readPods reads those of pods that are ready, in the ways that config-network allows.
+func (c *cluster) readPods(ctx context.Context, pa *v1alpha1.PodAutoscaler, pods []*corev1.Pod) source.Round {
+	where := source.Pods{Route: c.route()}
+	if pa.Status.MetricsServiceName != "" {
+		where.Service = network.GetServiceHostname(pa.Status.MetricsServiceName, pa.Namespace)
+	}
+	for _, pod := range pods {
+		if workload.Ready(pod) {
+			where.Ready = append(where.Ready, source.Pod{Name: pod.Name, IP: pod.Status.PodIP})
+		}
+	}
+	return c.read(ctx, where)
+}
+
+func (c *cluster) route() source.Route {
+	config, ok := c.config.UntypedLoad(netconfig.ConfigMapName).(*netconfig.Config)
+	switch {
+	case !ok:
+		return source.ByAddressOrService
+	case config.MeshCompatibilityMode == netconfig.MeshCompatibilityModeEnabled:
+		return source.ByService
+	case config.EnableMeshPodAddressability:
+		return source.ByPassthrough
+	case config.MeshCompatibilityMode == netconfig.MeshCompatibilityModeDisabled:
+		return source.ByAddress
+	}
+	return source.ByAddressOrService
+}

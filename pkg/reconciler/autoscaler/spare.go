@@ -1,0 +1,82 @@
+package autoscaler
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"knative.dev/pkg/logging"
+	"knative.dev/serving/pkg/apis/serving"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+)
+
+const (
+	// leaveCost marks a pod as the first to go. Marking those that go, and not
+	// those that stay, takes few writes, and the marks go with the pods.
+	leaveCost   = "-1000000"
+	marksAtOnce = 8
+)
+
+// Spare marks the least busy pods, so that the ReplicaSet removes those. It
+// removes pods that are not ready first, whatever their marks.
+func (c *cluster) Spare(ctx context.Context, key engine.Key, keep int32) {
+	pa, err := c.podAutoscaler(key)
+	if err != nil || !c.spareBusy {
+		return
+	}
+	ready := slices.DeleteFunc(c.pods.Of(pa.Labels[serving.RevisionUID]), func(p *corev1.Pod) bool { return !workload.Ready(p) })
+	leaving := len(ready) - int(keep)
+	if leaving <= 0 {
+		return
+	}
+	readings := c.readPods(ctx, pa, ready).Readings
+	sortByBusy(ready, readings)
+
+	var group errgroup.Group
+	group.SetLimit(marksAtOnce)
+	for i, pod := range ready {
+		_, known := readings[pod.Name]
+		if leave := i < leaving && known; leave != (pod.Annotations[corev1.PodDeletionCost] == leaveCost) {
+			group.Go(func() error { return c.markPod(ctx, pod, leave) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		logging.FromContext(ctx).Warnw("Could not mark every idle pod; scaling in all the same", zap.Stringer("revision", key), zap.Error(err))
+	}
+}
+
+// sortByBusy puts the least busy pod first, and those that were not read last.
+// Of equals, the highest address comes first: at low concurrency the activator
+// fills pods in order of address, so that one is least likely to be busy soon.
+func sortByBusy(pods []*corev1.Pod, readings map[string]source.Reading) {
+	busy := func(pod *corev1.Pod) float64 {
+		if r, ok := readings[pod.Name]; ok {
+			return r.Concurrency
+		}
+		return math.Inf(1)
+	}
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int {
+		return cmp.Or(cmp.Compare(busy(a), busy(b)), cmp.Compare(b.Status.PodIP+":", a.Status.PodIP+":"))
+	})
+}
+
+func (c *cluster) markPod(ctx context.Context, pod *corev1.Pod, leave bool) error {
+	value := "null"
+	if leave {
+		value = strconv.Quote(leaveCost)
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, corev1.PodDeletionCost, value)
+	_, err := c.marking.Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+	return err
+}

@@ -1,0 +1,68 @@
+package leader
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/zap"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/ptr"
+	"knative.dev/pkg/logging"
+)
+
+// Client wraps the client that the elector uses, so that the Election learns
+// of each renewal: the elector itself says only when it has given up.
+func (e *Election) Client(c kubernetes.Interface) kubernetes.Interface { return client{c, e} }
+
+type client struct {
+	kubernetes.Interface
+	election *Election
+}
+
+func (c client) CoordinationV1() coordinationclient.CoordinationV1Interface {
+	return coordination{c.Interface.CoordinationV1(), c.election}
+}
+
+type coordination struct {
+	coordinationclient.CoordinationV1Interface
+	election *Election
+}
+
+func (c coordination) Leases(namespace string) coordinationclient.LeaseInterface {
+	return leases{c.CoordinationV1Interface.Leases(namespace), c.election}
+}
+
+type leases struct {
+	coordinationclient.LeaseInterface
+	election *Election
+}
+
+func (l leases) Create(ctx context.Context, lease *coordinationv1.Lease, o metav1.CreateOptions) (*coordinationv1.Lease, error) {
+	return l.note(ctx, func() (*coordinationv1.Lease, error) { return l.LeaseInterface.Create(ctx, lease, o) })
+}
+
+func (l leases) Update(ctx context.Context, lease *coordinationv1.Lease, o metav1.UpdateOptions) (*coordinationv1.Lease, error) {
+	if ptr.Deref(lease.Spec.HolderIdentity, "") == "" {
+		// Stop writing before the lease is released, not after.
+		l.election.mu.Lock()
+		delete(l.election.renewed, lease.Name)
+		l.election.mu.Unlock()
+		return l.LeaseInterface.Update(ctx, lease, o)
+	}
+	return l.note(ctx, func() (*coordinationv1.Lease, error) { return l.LeaseInterface.Update(ctx, lease, o) })
+}
+
+func (l leases) note(ctx context.Context, write func() (*coordinationv1.Lease, error)) (*coordinationv1.Lease, error) {
+	sent := time.Now()
+	lease, err := write()
+	if err != nil {
+		return nil, err
+	}
+	if err := l.election.renew(lease.Name, sent); err != nil {
+		logging.FromContext(ctx).Errorw("Could not resume work after a late lease renewal", zap.Error(err))
+	}
+	return lease, nil
+}

@@ -1,0 +1,114 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Why pods that were asked for do not come. These are condition and event reasons.
+const (
+	QuotaExceeded   = "QuotaExceeded"
+	CreationRefused = "CreationRefused"
+	Unschedulable   = "Unschedulable"
+	ImagePullFailed = "ImagePullFailed"
+)
+
+// Census counts a Revision's pods.
+type Census struct {
+	// Pending pods have not started; Unready ones run but take no requests.
+	Ready, Unready, Pending, Terminating int32
+	Block                                Block
+}
+
+// Block is what keeps pods from coming. The zero value is nothing.
+type Block struct {
+	Reason string
+	// Detail is Kubernetes' own words, less what changes from try to try.
+	Detail string
+}
+
+// ForRoom reports whether pods wait for room in the cluster, which may come
+// with no change to the Revision.
+func (b Block) ForRoom() bool { return b.Reason == QuotaExceeded || b.Reason == Unschedulable }
+
+// Count takes the Census of a Deployment's pods.
+func Count(d *appsv1.Deployment, pods []*corev1.Pod) Census {
+	c := Census{Block: refusal(d)}
+	for _, pod := range pods {
+		switch {
+		case Finished(pod):
+		case pod.DeletionTimestamp != nil:
+			c.Terminating++
+		case Ready(pod):
+			c.Ready++
+		case pod.Status.Phase == corev1.PodRunning:
+			c.Unready++
+		default:
+			c.Pending++
+			c.Block = first(c.Block, obstacle(pod))
+		}
+	}
+	return c
+}
+
+// Finished reports whether a pod has stopped for good, and holds no resources.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+}
+
+// Ready reports whether a pod takes new requests.
+func Ready(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning &&
+		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+		})
+}
+
+// first picks one of two Blocks, the same whatever order the pods come in.
+func first(a, b Block) Block {
+	if a.Reason == "" || b.Reason != "" && cmp.Or(cmp.Compare(b.Reason, a.Reason), cmp.Compare(b.Detail, a.Detail)) < 0 {
+		return b
+	}
+	return a
+}
+
+func refusal(d *appsv1.Deployment) Block {
+	for _, c := range d.Status.Conditions {
+		if c.Type != appsv1.DeploymentReplicaFailure || c.Status != corev1.ConditionTrue || c.Reason != "FailedCreate" {
+			continue
+		}
+		// The message starts with the name of the pod that was refused.
+		detail := c.Message
+		if _, cause, ok := strings.Cut(detail, " is forbidden: "); ok {
+			detail = cause
+		}
+		if strings.HasPrefix(detail, "exceeded quota") {
+			return Block{QuotaExceeded, detail}
+		}
+		return Block{CreationRefused, detail}
+	}
+	return Block{}
+}
+
+func obstacle(pod *corev1.Pod) Block {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && c.Reason != corev1.PodReasonSchedulerError {
+			return Block{Unschedulable, c.Message}
+		}
+	}
+	for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if s.State.Waiting == nil {
+			continue
+		}
+		// The kubelet alternates between the first two, so the image alone is named.
+		switch s.State.Waiting.Reason {
+		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
+			return Block{ImagePullFailed, "cannot pull image " + s.Image}
+		}
+	}
+	return Block{}
+}
