@@ -1,0 +1,80 @@
+package relay
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+)
+
+type peer struct{ namespace, app string }
+
+// admits follows the NetworkPolicy specification for a pod in Serving's namespace.
+func admits(t *testing.T, policies []*networkingv1.NetworkPolicy, from peer, toApp string, port int32) bool {
+	matches := func(selector *metav1.LabelSelector, key, value string) bool {
+		s, err := metav1.LabelSelectorAsSelector(selector)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s.Matches(labels.Set{key: value})
+	}
+	isPeer := func(p networkingv1.NetworkPolicyPeer) bool {
+		inNamespace := from.namespace == serving
+		if p.NamespaceSelector != nil {
+			inNamespace = matches(p.NamespaceSelector, corev1.LabelMetadataName, from.namespace)
+		}
+		return inNamespace && (p.PodSelector == nil || matches(p.PodSelector, "app", from.app))
+	}
+	isPort := func(p networkingv1.NetworkPolicyPort) bool { return p.Port.IntVal == port }
+	isolated := false
+	for _, policy := range policies {
+		if !matches(&policy.Spec.PodSelector, "app", toApp) {
+			continue
+		}
+		isolated = true
+		for _, rule := range policy.Spec.Ingress {
+			if (len(rule.Ports) == 0 || slices.ContainsFunc(rule.Ports, isPort)) && (len(rule.From) == 0 || slices.ContainsFunc(rule.From, isPeer)) {
+				return true
+			}
+		}
+	}
+	return !isolated
+}
+
+func TestWhoThePoliciesAdmit(t *testing.T) {
+	var (
+		activator  = peer{serving, "activator"}
+		autoscaler = peer{serving, "autoscaler"}
+		relay      = peer{serving, "headroom-relay"}
+		controller = peer{"headroom-system", "headroom-controller"}
+	)
+	everyone := []peer{activator, autoscaler, relay, controller, {"headroom-system", "headroom-webhook"}, {"monitoring", "prometheus"},
+		{"tenant", "activator"}, {"tenant", "autoscaler"}, {"tenant", "headroom-relay"}, {"tenant", "headroom-controller"}}
+	policies := []*networkingv1.NetworkPolicy{testSettings().relayPolicy(), testSettings().stockPolicy()}
+	for _, test := range []struct {
+		app  string
+		port int32
+		want []peer
+	}{
+		{attach.Relay, 8080, []peer{activator}},
+		{attach.Relay, 8081, []peer{controller}},
+		{attach.Autoscaler, 8080, []peer{activator, autoscaler, relay}},
+		{attach.Relay, 9090, everyone},
+		{attach.Relay, 8008, everyone},
+		{attach.Relay, 9091, everyone},
+		{attach.Autoscaler, 9090, everyone},
+		{attach.Autoscaler, 8008, everyone},
+		{attach.Activator, 8012, everyone},
+	} {
+		got := slices.DeleteFunc(slices.Clone(everyone), func(from peer) bool { return !admits(t, policies, from, test.app, test.port) })
+		if diff := cmp.Diff(test.want, got, cmp.AllowUnexported(peer{})); diff != "" {
+			t.Errorf("Admitted to %s:%d (-want +got): %s", test.app, test.port, diff)
+		}
+	}
+}
