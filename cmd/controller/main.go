@@ -9,11 +9,13 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/autoscaler"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/relay"
 )
 
 func main() {
 	err := reconciler.Run(signals.NewContext(), injection.ParseAndGetRESTConfigOrDie(),
 		autoscaler.NewController,
+		relay.NewController,
 	)
 	if err != nil {
 		log.Fatal(err)
