@@ -30,3 +30,14 @@ func (p *Policy) Ceiling() Bound {
 	lower(p.Limit, ByMaxScaleLimit)
 	return b
 }
+
+// bound applies the floor and then the ceiling, which so beats it. A bound is
+// also the reason when a hold or a velocity merely stopped at the same count.
+func (d *Decision) bound() {
+	if floor := d.Floor.Pods; d.Desired < floor || d.Desired == floor && d.Buffered < floor {
+		d.Desired, d.Reason = floor, d.Floor.Reason
+	}
+	if ceiling := d.Ceiling.Pods; d.Desired > ceiling || d.Desired == ceiling && d.Buffered > ceiling {
+		d.Desired, d.Reason = ceiling, d.Ceiling.Reason
+	}
+}

@@ -22,6 +22,9 @@ type Input struct {
 	Deaf bool
 	// Initialized is set once the Revision has been ready.
 	Initialized bool
+	// JustReady keeps the initial pods a little longer, as traffic is moved to
+	// a Revision only after it is ready.
+	JustReady bool
 	// Retired is set for a Revision that should only finish its requests: one
 	// that is unrouted, or that timed out without ever being ready.
 	Retired bool
@@ -39,7 +42,9 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 
 	// Range and buffer.
 	d.Ranged = d.step(p.Range.apply(h.Demand, in), ByRange)
-	h.Demand = d.Ranged
+	if h.Demand = d.Ranged; p.Range.IsSet() && d.Ranged > 0 {
+		d.Reason = ByRange
+	}
 	buffer := p.Buffer.inForce(in.Idle)
 	d.Buffered = d.step(buffer.add(d.Ranged), ByBuffer)
 	d.Floor, d.Ceiling = p.floor(in), p.Ceiling()
@@ -48,6 +53,9 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	d.delay(now, p, h, in)
 	present := buffer.add(p.Range.present(d.Ranged, in))
 	d.step(min(d.Desired, max(in.Current, present)), ByLoadGone)
+	if in.JustReady {
+		d.step(max(d.Desired, min(in.Current, p.Initial)), ByInitialScale)
+	}
 	if in.Blind {
 		d.step(max(d.Desired, in.Current), ByMissingData)
 	}
@@ -60,9 +68,7 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	}
 	d.Limited = d.Desired
 
-	// Bounds. The ceiling is last, so it beats the floor.
-	d.step(max(d.Desired, d.Floor.Pods), d.Floor.Reason)
-	d.step(min(d.Desired, d.Ceiling.Pods), d.Ceiling.Reason)
+	d.bound()
 	return d
 }
 

@@ -56,7 +56,7 @@ func newRevision(key Key, o *Observation, c record.Clock) *revision {
 	}
 	r.scaler.Resume(c.Now, o.Found)
 	r.restore(c)
-	if o.Target.Replicas > 0 {
+	if o.Target.Replicas > 0 && o.Found.Initialized {
 		r.scaler.HoldUntil(c.Now + o.Settings.Sizing.Window)
 	}
 	return r

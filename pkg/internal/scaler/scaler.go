@@ -11,8 +11,12 @@ import (
 // ByHandshake is the reason for pods that are kept only until zero is safe.
 const ByHandshake decider.Reason = "ScaleToZeroHandshake"
 
-// unroutedWindow caps the window of an unrouted Revision: its load is not coming back.
-const unroutedWindow = 15 * time.Second
+const (
+	// unroutedWindow caps the window of an unrouted Revision: its load is not coming back.
+	unroutedWindow = 15 * time.Second
+	// routeLag is how long traffic may take to reach a Revision once it is ready.
+	routeLag = 30 * time.Second
+)
 
 // World is what a Revision's surroundings look like. The zero value is a
 // routed Revision with no ready pod, in a healthy cluster.
@@ -63,6 +67,8 @@ type Scaler struct {
 	life     lifecycle.State
 	path     lifecycle.Path
 	sight    sight
+	// justReadyUntil is when traffic has had time to reach a new Revision.
+	justReadyUntil time.Duration
 	// last is the latest step.
 	last struct {
 		at    time.Duration
@@ -129,7 +135,11 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 
 	set := &s.settings
 	life := s.lifeInput(w, p.Load.Pods > 0)
+	starting := !s.life.Initialized
 	s.life.Observe(now, &set.Lifecycle, &life)
+	if starting && s.life.Initialized && set.Policy.Initial > 1 {
+		s.justReadyUntil = now + min(set.Sizing.Window, routeLag)
+	}
 	p.Decision = decider.Decide(now, &set.Policy, &s.history, &decider.Input{
 		Demand:      p.Load,
 		Capacity:    set.Sizing.Capacity,
@@ -138,6 +148,7 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 		Blind:       p.Gap != NoGap,
 		Deaf:        s.sight.deaf(now),
 		Initialized: s.life.Initialized,
+		JustReady:   now < s.justReadyUntil,
 		Retired:     w.Unrouted || s.life.Resting(),
 	})
 
@@ -220,7 +231,12 @@ func (s *Scaler) route(now time.Duration, w World, p *Plan) {
 	config := &s.settings.Lifecycle
 	capacity := float64(w.Ready) * s.settings.Sizing.Capacity
 	running := w.Ready > 0 && p.Replicas > 0 && (p.Phase == lifecycle.Active || p.Phase == lifecycle.Activating)
+	served := s.path.Serve
 	s.path.Step(now, config, running, capacity-max(p.Load.Newest, p.Load.Mean))
+	if s.path.Serve != served && p.Load.Newest > 0 {
+		// The old source may fall silent before the new one speaks.
+		s.sight.settledAt = now + load.Settling + time.Second
+	}
 	if s.path.Serve {
 		s.sight.directUntil = now + pathLag
 		p.ScrapeEvery = time.Second
