@@ -106,6 +106,14 @@ func (l *Ledger) Withdraw(name string, changed func(name string)) {
 	}
 }
 
+// Allowance returns a Revision's present Allowance.
+func (l *Ledger) Allowance(name string) Allowance {
+	if m := l.byName[name]; m != nil {
+		return m.Allowance
+	}
+	return Allowance{}
+}
+
 // Use is how much of a Limit is held.
 type Use struct {
 	Limit

@@ -5,12 +5,14 @@ import "math"
 // floor is the highest floor in force.
 func (p *Policy) floor(in *Input) Bound {
 	var b Bound
+	if p.Min > 0 {
+		b = p.minBound()
+	}
 	raise := func(applies bool, pods int32, why Reason) {
 		if applies && pods > b.Pods {
-			b = Bound{pods, why}
+			b = Bound{Pods: pods, Reason: why}
 		}
 	}
-	raise(true, p.Min, ByMinScale)
 	raise(!in.Initialized, p.Initial, ByInitialScale)
 	raise(in.Demand.Pods > 0, p.Activation, ByActivationScale)
 	raise(p.KeepOne, 1, ByZeroDisabled)
@@ -21,13 +23,15 @@ func (p *Policy) floor(in *Input) Bound {
 // Ceiling is the lowest ceiling in force. With none, it is the highest count there is.
 func (p *Policy) Ceiling() Bound {
 	b := Bound{Pods: math.MaxInt32}
-	lower := func(pods int32, why Reason) {
-		if pods > 0 && pods < b.Pods {
-			b = Bound{pods, why}
-		}
+	if p.Max > 0 {
+		b = p.maxBound()
 	}
-	lower(p.Max, ByMaxScale)
-	lower(p.Limit, ByMaxScaleLimit)
+	if p.Limit > 0 && p.Limit < b.Pods {
+		b = Bound{Pods: p.Limit, Reason: ByMaxScaleLimit}
+	}
+	if p.By.Stop != "" {
+		b = Bound{Reason: ByStop, By: p.By.Stop}
+	}
 	return b
 }
 

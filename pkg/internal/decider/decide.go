@@ -3,6 +3,7 @@ package decider
 import (
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 )
 
@@ -28,6 +29,8 @@ type Input struct {
 	// Retired is set for a Revision that should only finish its requests: one
 	// that is unrouted, or that timed out without ever being ready.
 	Retired bool
+
+	Allowance budget.Allowance
 }
 
 // Decide works out the desired count, and adds what was wanted to h. Moves
@@ -61,18 +64,29 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	}
 	d.Delayed = d.Desired
 
-	// Velocity, which waking is exempt from.
+	// Velocity and Freeze, which waking is exempt from.
 	d.limit(now, p, h, in.Current)
-	if in.Current == 0 && d.Buffered > 0 {
+	wakes := d.Buffered > 0
+	if p.By.Freeze != "" {
+		d.step(in.Current, ByFreeze)
+		wakes = d.Demand > 0
+	}
+	if in.Current == 0 && wakes {
 		d.step(max(d.Desired, 1), ByWaking)
 	}
 	d.Limited = d.Desired
 
 	d.bound()
+	d.Claim = d.claim(p, buffer, in)
+	d.allow(in.Allowance)
+	d.By = d.author(p)
 	return d
 }
 
 // retired is the policy with everything that would keep a pod taken out.
 func (p *Policy) retired() Policy {
-	return Policy{Max: p.Max, Limit: p.Limit, KeepOne: p.KeepOne, Up: p.Up, UpRate: p.UpRate}
+	return Policy{
+		Max: p.Max, Limit: p.Limit, KeepOne: p.KeepOne, Up: p.Up, UpRate: p.UpRate,
+		By: Overrides{Max: p.By.Max, Stop: p.By.Stop},
+	}
 }

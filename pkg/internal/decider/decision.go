@@ -1,6 +1,10 @@
 package decider
 
-import "time"
+import (
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
+)
 
 // Reason names the rule that decided a count. The values appear in conditions,
 // metrics and JSON, so they never change.
@@ -17,14 +21,19 @@ const (
 	ByMissingData     Reason = "MissingData"
 	ByUpVelocity      Reason = "ScaleUpVelocity"
 	ByDownVelocity    Reason = "ScaleDownVelocity"
+	ByFreeze          Reason = "Freeze"
 	ByWaking          Reason = "Waking"
 	ByMinScale        Reason = "MinScale"
+	ByOverrideMin     Reason = "OverrideMinScale"
 	ByInitialScale    Reason = "InitialScale"
 	ByActivationScale Reason = "ActivationScale"
 	ByZeroDisabled    Reason = "ScaleToZeroDisabled"
 	ByUnheard         Reason = "ActivatorsUnheard"
 	ByMaxScale        Reason = "MaxScale"
+	ByOverrideMax     Reason = "OverrideMaxScale"
 	ByMaxScaleLimit   Reason = "MaxScaleLimit"
+	ByStop            Reason = "Stop"
+	ByBudget          Reason = "Budget"
 )
 
 // Bound is a floor or a ceiling, and the rule that set it.
@@ -32,6 +41,8 @@ type Bound struct {
 	Pods int32
 	// Reason is empty where there is no bound.
 	Reason Reason
+	// By names the override or budget, if one set it.
+	By string
 }
 
 // Decision is the result of every step, and the one that decided.
@@ -44,16 +55,23 @@ type Decision struct {
 	Desired int32
 	// Reason names the last step that changed the count.
 	Reason Reason
+	// By names the override or budget behind Reason, if there is one.
+	By string
+	// Claim is what it asks of a budget.
+	Claim budget.Claim
 	// HeldUntil is when the delay that set Delayed would next let go.
 	HeldUntil time.Duration
 }
 
 // Conflict reports whether a ceiling cut into a floor.
-func (d *Decision) Conflict() bool { return d.Floor.Pods > d.Ceiling.Pods }
+// That is what Stop is for, so it is no conflict.
+func (d *Decision) Conflict() bool {
+	return d.Floor.Pods > d.Ceiling.Pods && d.Ceiling.Reason != ByStop
+}
 
 // BufferShort reports whether a ceiling leaves fewer spare pods than the buffer asks for.
 func (d *Decision) BufferShort() bool {
-	return d.Buffered > d.Ranged && d.Buffered > d.Ceiling.Pods
+	return d.Buffered > d.Ranged && d.Buffered > d.Ceiling.Pods && d.Ceiling.Reason != ByStop
 }
 
 // step makes pods the count so far. A rule is the reason only if it changes the count.

@@ -30,6 +30,8 @@ type Policy struct {
 	// max-scale-down-rate. Each applies only where its Velocity is unset, and
 	// 0 is no limit.
 	UpRate, DownRate float64
+
+	By Overrides
 }
 
 // Range is a utilization band, in fractions of a pod's full capacity. Its

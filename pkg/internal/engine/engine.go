@@ -33,10 +33,14 @@ type Observation struct {
 	Settings scaler.Settings
 	// Good is the annotations to fall back on if a later edit is bad.
 	Good map[string]string
-	// World leaves out Unheard, which the Engine knows.
+	// World leaves out Unheard and Allowance, which the Engine knows.
 	World  scaler.World
 	Found  scaler.Found
 	Target Target
+	// Pool is the namespace's budgets, or nil.
+	Pool *Pool
+	// StartTime is how long its pods take to become ready, to be stored; 0 is not known.
+	StartTime time.Duration
 }
 
 // Engine is safe for concurrent use.
@@ -105,6 +109,7 @@ func (e *Engine) Sync(key Key, o *Observation) Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := e.clock()
+	e.join(r, o.Pool)
 	r.observe(c, o, e.cluster.Leads(key.Namespace))
 	e.step(c.Now, r)
 	return r.status
@@ -120,6 +125,7 @@ func (e *Engine) Forget(key Key) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.gone = true
+		e.join(r, nil)
 	}
 }
 

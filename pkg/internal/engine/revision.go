@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
 )
@@ -30,6 +31,10 @@ type revision struct {
 	plan   scaler.Plan
 	shown
 
+	pool      *Pool
+	allowance budget.Allowance
+	startTime time.Duration
+
 	// target is the newest view of the Deployment, and stored its record.
 	target Target
 	stored record.Record
@@ -46,6 +51,8 @@ type revision struct {
 type attempt struct {
 	text   string
 	record record.Record
+	// version is the resourceVersion that it replaces.
+	version string
 }
 
 func newRevision(key Key, o *Observation, c record.Clock) *revision {
@@ -65,7 +72,7 @@ func newRevision(key Key, o *Observation, c record.Clock) *revision {
 // observe takes in what the API says.
 func (r *revision) observe(c record.Clock, o *Observation, leading bool) {
 	r.scaler.Configure(o.Settings)
-	r.world, r.good = o.World, o.Good
+	r.world, r.good, r.startTime = o.World, o.Good, o.StartTime
 	r.adopt(c, o.Target)
 	if leading && !r.leading {
 		// What the last leader stored beats what a standby made of the activators alone.

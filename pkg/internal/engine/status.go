@@ -30,6 +30,8 @@ type Status struct {
 // Verdict is what decided the count.
 type Verdict struct {
 	Reason decider.Reason
+	// By names the override or budget behind it, if there is one.
+	By string
 	// BufferShort is a ceiling that cuts into the buffer; Conflict, into a floor.
 	BufferShort, Conflict bool
 }
@@ -50,7 +52,7 @@ func (r *revision) show(now time.Duration) bool {
 	if !p.Probe {
 		r.activeAt = now
 	}
-	if v := (Verdict{p.Reason, p.Decision.BufferShort(), p.Decision.Conflict()}); v != r.candidate {
+	if v := (Verdict{p.Reason, p.Decision.By, p.Decision.BufferShort(), p.Decision.Conflict()}); v != r.candidate {
 		r.candidate, r.candidateAt = v, now
 	}
 	next := Status{

@@ -26,7 +26,7 @@ func (e *Engine) step(now time.Duration, r *revision) {
 		r.scaler.Scraped(now, load.Scrape{})
 	}
 	r.world.Unheard = e.unheard.Load()
-	r.plan = r.scaler.Step(now, r.world)
+	r.decide(now)
 
 	changed := r.show(now)
 	if r.leading {

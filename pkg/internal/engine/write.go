@@ -113,7 +113,7 @@ func (e *Engine) begin(r *revision, least int32, wanted func(from, to int32) boo
 		e.queueWrite(c.Now, r)
 		return Change{}, false
 	}
-	next := record.Record{Replicas: to, Settings: r.good, Memory: r.scaler.Memory(c.Now, to)}
-	r.attempt = &attempt{record.Encode(&next, c), next}
+	next := record.Record{Replicas: to, Settings: r.good, Memory: r.scaler.Memory(c.Now, to), StartTime: r.startTime}
+	r.attempt = &attempt{record.Encode(&next, c), next, r.target.Version}
 	return Change{Version: r.target.Version, From: from, To: to, Record: r.attempt.text, Reason: r.plan.Reason}, true
 }

@@ -26,13 +26,16 @@ type Input struct {
 	Desired, Current, Ready int32
 	// Threshold is the ready pods that make the Revision ready or active.
 	Threshold int32
-	// Keep is the pods that stay through the handshake, at least 1.
+	// Keep is the pods that stay through the handshake; 0 skips it.
 	Keep int32
 	// Window is how long a Revision stays active at the least.
 	Window time.Duration
 	// Demanded is set while there is demand.
 	Demanded bool
 	Unrouted bool
+	// Displaced is set when the last pod is wanted for something else, so only
+	// what makes it safe to remove may keep it.
+	Displaced bool
 	// Waiting is set while pods wait for room in the cluster, which is no
 	// fault of the Revision.
 	Waiting bool
@@ -93,7 +96,7 @@ func (s *State) Step(now time.Duration, c *Config, in *Input) (replicas int32, p
 	if keep == 0 || in.Ready == 0 {
 		return 0, false
 	}
-	if !in.Unrouted && now-s.Since < c.Retention {
+	if !in.Unrouted && !in.Displaced && now-s.Since < c.Retention {
 		return keep, false
 	}
 	if !s.probed || now-s.proxySince < c.Grace {
@@ -110,7 +113,7 @@ func (s *State) deactivate(now time.Duration, c *Config, in *Input) bool {
 	}
 	switch {
 	case s.Phase == Inactive || s.Phase == TimedOut:
-	case s.Initialized && (in.Unrouted || in.Current == 0):
+	case s.Initialized && (in.Unrouted || in.Displaced || in.Current == 0):
 		s.enter(now, Inactive)
 	case s.overdue(now, c):
 		s.enter(now, TimedOut)

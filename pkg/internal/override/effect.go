@@ -78,6 +78,17 @@ func (e *Effect) Bounds(t Template) (floor, ceiling Bound) {
 	return floor, ceiling
 }
 
+// Apply puts the Effect into a Revision's policy. The sizing is not its
+// business, so an override's buffer leaves the target utilization alone.
+func (e *Effect) Apply(p *decider.Policy) {
+	floor, ceiling := e.Bounds(Template{Min: p.Min, Max: p.Max})
+	p.Min, p.Max = floor.Pods, ceiling.Pods
+	if e.BufferBy != "" {
+		p.Buffer.Pods, p.Buffer.Percent = e.Buffer.Pods, e.Buffer.Percent
+	}
+	p.By = decider.Overrides{Min: floor.By, Max: ceiling.By, Buffer: e.BufferBy, Freeze: e.FreezeBy, Stop: e.StopBy}
+}
+
 // Force is the bounds that hold on a Revision once their order is settled:
 // Stop beats ceilings, which beat floors.
 type Force struct {

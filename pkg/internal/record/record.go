@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -34,6 +35,8 @@ type Record struct {
 	// Settings is the last good value of each annotation that only we validate.
 	Settings map[string]string
 	Memory   scaler.Memory
+	// StartTime is how long a pod takes to become ready; 0 is not known.
+	StartTime time.Duration
 }
 
 // Clock is one moment on both clocks: records hold wall time, which means the
@@ -66,6 +69,7 @@ type stored struct {
 	Moves         []move            `json:"moves,omitempty"`
 	ServiceMicros int64             `json:"serviceMicros,omitempty"`
 	IdleSince     *int64            `json:"idleSince,omitempty"`
+	StartSeconds  int32             `json:"startSeconds,omitempty"`
 }
 
 type window struct {
@@ -90,6 +94,7 @@ func Encode(r *Record, c Clock) string {
 	s := stored{
 		Version: version, Replicas: r.Replicas, Settings: r.Settings, Demand: m.Demand,
 		Lows: encodeWindow(m.Lows, c), Highs: encodeWindow(m.Highs, c), ServiceMicros: m.ServiceTime.Microseconds(),
+		StartSeconds: int32(math.Ceil(r.StartTime.Seconds())),
 	}
 	for _, mv := range m.Moves {
 		s.Moves = append(s.Moves, move{c.stamp(mv.At), mv.Low, mv.High})
@@ -140,7 +145,7 @@ func Decode(text string, c Clock) (Record, error) {
 		since := c.instant(*s.IdleSince)
 		m.IdleSince = &since
 	}
-	return Record{Replicas: s.Replicas, Settings: s.Settings, Memory: m}, nil
+	return Record{Replicas: s.Replicas, Settings: s.Settings, Memory: m, StartTime: time.Duration(s.StartSeconds) * time.Second}, nil
 }
 
 func (w *window) decode(c Clock) *decider.Window {
@@ -155,7 +160,7 @@ func (w *window) decode(c Clock) *decider.Window {
 }
 
 func (s *stored) sound() bool {
-	return s.Replicas >= 0 && (s.Demand == nil || *s.Demand >= 0) &&
+	return s.Replicas >= 0 && s.StartSeconds >= 0 && (s.Demand == nil || *s.Demand >= 0) &&
 		s.ServiceMicros >= 0 && s.ServiceMicros <= maxAge.Microseconds() &&
 		s.Lows.sound() && s.Highs.sound() &&
 		!slices.ContainsFunc(s.Moves, func(m move) bool { return m.Low < 0 || m.High < m.Low }) &&

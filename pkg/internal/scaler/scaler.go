@@ -3,6 +3,7 @@ package scaler
 import (
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
@@ -28,6 +29,8 @@ type World struct {
 	Waiting bool
 	// Unheard is set while a ready activator's reports do not arrive.
 	Unheard bool
+	// Allowance is how a budget holds the Revision back.
+	Allowance budget.Allowance
 }
 
 // Plan is what a Revision should look like now, and why.
@@ -150,6 +153,7 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 		Initialized: s.life.Initialized,
 		JustReady:   now < s.justReadyUntil,
 		Retired:     w.Unrouted || s.life.Resting(),
+		Allowance:   w.Allowance,
 	})
 
 	life.Desired, life.Threshold = p.Decision.Desired, s.threshold(w)
@@ -204,11 +208,16 @@ func (s *Scaler) lifeInput(w World, demanded bool) lifecycle.Input {
 	policy := &s.settings.Policy
 	keep := int32(1)
 	if !w.Unrouted {
-		keep = max(keep, min(policy.Activation, policy.Ceiling().Pods))
+		keep = max(keep, policy.Activation)
+	}
+	keep = min(keep, policy.Ceiling().Pods)
+	if w.Allowance.By != "" {
+		keep = min(keep, max(w.Allowance.Grant, 1))
 	}
 	return lifecycle.Input{
 		Current: s.replicas, Ready: w.Ready, Threshold: s.threshold(w), Keep: keep,
 		Window: s.settings.Sizing.Window, Demanded: demanded, Unrouted: w.Unrouted, Waiting: w.Waiting,
+		Displaced: w.Allowance.By != "" && w.Allowance.Share == 0,
 	}
 }
 
@@ -222,6 +231,9 @@ func (s *Scaler) threshold(w World) int32 {
 	}
 	if w.Unrouted {
 		pods = min(pods, 1)
+	}
+	if w.Allowance.By != "" {
+		pods = min(pods, w.Allowance.Share)
 	}
 	return min(pods, policy.Ceiling().Pods)
 }
@@ -248,5 +260,5 @@ func (s *Scaler) asleep(w World, p *Plan) bool {
 	atZero := s.replicas == 0 && p.Replicas == 0 && w.Ready == 0
 	settled := p.Phase == lifecycle.Inactive || p.Phase == lifecycle.TimedOut
 	mayGoDeaf := w.Unheard && !w.Unrouted
-	return atZero && settled && p.Decision.Buffered == 0 && p.Load.Pods == 0 && !mayGoDeaf
+	return atZero && settled && (p.Decision.Buffered == 0 || s.settings.Policy.Held()) && p.Load.Pods == 0 && !mayGoDeaf
 }

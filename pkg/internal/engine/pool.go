@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"sync"
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
+)
+
+// Pool is the budgets of one namespace. It is safe for concurrent use. Its
+// lock is taken while a revision's is held, and never the other way round.
+type Pool struct {
+	mu     sync.Mutex
+	ledger budget.Ledger
+	// wake makes a Revision decide again, without blocking.
+	wake    map[string]func()
+	changed func(name string)
+}
+
+// NewPool returns a Pool that limits nothing until it is Reset. It calls
+// changed, which must not block, whenever an allowance changes.
+func NewPool(changed func(revision string)) *Pool {
+	p := &Pool{wake: map[string]func(){}}
+	p.changed = func(name string) {
+		if wake := p.wake[name]; wake != nil {
+			wake()
+		}
+		changed(name)
+	}
+	return p
+}
+
+// Reset is budget.Ledger.Reset.
+func (p *Pool) Reset(limits []budget.Limit, members []budget.Member) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ledger.Reset(limits, members, p.changed)
+}
+
+// Report is budget.Ledger.Report.
+func (p *Pool) Report(name string) ([]budget.Use, []budget.Member) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.ledger.Report(name)
+}
+
+// Allowance is budget.Ledger.Allowance.
+func (p *Pool) Allowance(revision string) budget.Allowance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.ledger.Allowance(revision)
+}
+
+// join moves a Revision to a Pool, or with nil out of any. The caller holds r.mu.
+func (e *Engine) join(r *revision, p *Pool) {
+	if r.pool == p {
+		return
+	}
+	if old := r.pool; old != nil {
+		old.mu.Lock()
+		delete(old.wake, r.key.Name)
+		old.ledger.Withdraw(r.key.Name, old.changed)
+		old.mu.Unlock()
+	}
+	if r.pool, r.allowance = p, (budget.Allowance{}); p != nil {
+		p.mu.Lock()
+		p.wake[r.key.Name] = func() { e.ticks.Add(r) }
+		p.mu.Unlock()
+	}
+}
+
+// decide makes the plan. Every write follows a call to it, and the pods of a
+// plan are booked in the Pool before it returns, so no write can overspend.
+// The caller holds r.mu.
+func (r *revision) decide(now time.Duration) {
+	// A claim does not depend on the allowance, so a second round settles it.
+	for {
+		r.world.Allowance = r.allowance
+		r.plan = r.scaler.Step(now, r.world)
+		if r.pool == nil {
+			return
+		}
+		r.pool.mu.Lock()
+		r.allowance = r.pool.ledger.Claim(r.key.Name, r.plan.Decision.Claim, r.asked(), r.pool.changed)
+		r.pool.mu.Unlock()
+		if r.allowance == r.world.Allowance {
+			return
+		}
+	}
+}
+
+// asked is the highest count that the Deployment has or may yet be given: a
+// write can land for as long as the version it names is the current one.
+func (r *revision) asked() int32 {
+	if a := r.attempt; a != nil && a.version == r.target.Version {
+		return max(r.target.Replicas, a.record.Replicas)
+	}
+	return r.target.Replicas
+}
