@@ -14,10 +14,13 @@ E2E_TIMEOUT ?= 20m
 E2E_FLAGS ?=
 E2E := go test -tags e2e -count=1 -v -parallel $(E2E_PARALLEL) -timeout $(E2E_TIMEOUT) -run '$(value RUN)' ./test/e2e $(E2E_FLAGS)
 
-.PHONY: help test vet lint verify update modules cluster-up cluster-down install uninstall e2e e2e-run e2e-external
+.PHONY: help demo test vet lint verify update modules cluster-up cluster-down install uninstall e2e e2e-run e2e-external
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: ## Watch Headroom scale a Service on the local cluster.
+	@hack/demo
 
 test: ## Run the unit tests. Needs only Go.
 	go test ./...
@@ -46,7 +49,7 @@ modules:
 
 install: modules ## Build Headroom and install it on the local cluster.
 	$(IN_CLUSTER) ko apply --sbom=none -f config/
-	$(IN_CLUSTER) kubectl -n headroom-system rollout status deployment --timeout=5m
+	$(IN_CLUSTER) kubectl -n headroom-system rollout status deployment --timeout=2m
 
 uninstall: ## Delete Headroom's manifests from the local cluster.
 	$(IN_CLUSTER) ko delete -f config/ --ignore-not-found

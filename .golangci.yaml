@@ -1,0 +1,128 @@
+version: "2"
+
+run:
+  build-tags: [e2e]
+  timeout: 20m
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bidichk
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - gocheckcompilerdirectives
+    - gocognit
+    - gocritic
+    - intrange
+    - makezero
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
+    - usetesting
+
+  settings:
+    # A package imports only from its own layer or a lower one. From the top:
+    #   cmd
+    #   pkg/reconciler, pkg/admission, pkg/cli
+    #   pkg/internal/{sim,engine,trace}
+    #   the rest of pkg/internal, pkg/apis, pkg/client
+    #   pkg/internal/{scaler,decider,lifecycle,load,schedule,budget}, which are pure
+    # pkg/relay stands alone.
+    depguard:
+      rules:
+        product:
+          files: ["**/cmd/**/*.go", "**/pkg/**/*.go"]
+          deny:
+            - {pkg: github.com/headroom-autoscaler/headroom/cmd, desc: nothing imports a program}
+            - {pkg: github.com/headroom-autoscaler/headroom/hack, desc: the product does not depend on its tools}
+            - {pkg: github.com/headroom-autoscaler/headroom/test, desc: the product does not depend on its tests}
+        below-entry-points:
+          files: ["**/pkg/internal/**/*.go", "**/pkg/apis/**/*.go", "**/pkg/client/**/*.go"]
+          deny:
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/reconciler, desc: it is in a higher layer}
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/admission, desc: it is in a higher layer}
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/cli$, desc: it is in a higher layer}
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/cli/, desc: it is in a higher layer}
+        below-engine:
+          files:
+            - "**/pkg/internal/**/*.go"
+            - "**/pkg/apis/**/*.go"
+            - "**/pkg/client/**/*.go"
+            - "!**/pkg/internal/{sim,engine,trace}/**"
+          deny:
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/internal/sim, desc: it is in a higher layer}
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/internal/engine, desc: it is in a higher layer}
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/internal/trace, desc: it is in a higher layer}
+        pure:
+          list-mode: strict
+          files: ["**/pkg/internal/{scaler,decider,lifecycle,load,schedule,budget}/**", "!$test"]
+          allow:
+            - github.com/headroom-autoscaler/headroom/pkg/internal/scaler
+            - github.com/headroom-autoscaler/headroom/pkg/internal/decider
+            - github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle
+            - github.com/headroom-autoscaler/headroom/pkg/internal/load
+            - github.com/headroom-autoscaler/headroom/pkg/internal/schedule
+            - github.com/headroom-autoscaler/headroom/pkg/internal/budget
+            - github.com/robfig/cron/v3
+            - cmp
+            - errors
+            - fmt
+            - iter
+            - maps
+            - math$
+            - math/big
+            - math/bits
+            - regexp
+            - slices
+            - sort
+            - strconv
+            - strings
+            - time
+            - unicode
+        relay:
+          list-mode: lax
+          files: ["**/pkg/relay/**", "!$test"]
+          deny:
+            - {pkg: github.com/headroom-autoscaler/headroom, desc: the relay stands alone}
+            - {pkg: k8s.io, desc: the relay has no access to the API server}
+            - {pkg: knative.dev, desc: the relay stays tiny}
+          allow:
+            - github.com/headroom-autoscaler/headroom/pkg/relay
+
+    # This applies to the pure packages alone: see the exclusions.
+    forbidigo:
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$
+          msg: a pure package takes the time as an argument
+        - pattern: ^(fmt\.(Print|Scan).*|print|println)$
+          msg: a pure package does no I/O
+
+    gocognit:
+      min-complexity: 30
+    staticcheck:
+      checks: [all, -ST1000, -ST1003, -QF1008]
+    usetesting:
+      context-background: false # t.Context ends before the cleanups run.
+
+  exclusions:
+    generated: strict
+    presets: [comments, std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path-except: ^pkg/internal/(scaler|decider|lifecycle|load|schedule|budget)/
+      - linters: [forbidigo, gocognit]
+        path: _test\.go$
+      - linters: [staticcheck]
+        text: "SA1019: .*Endpoint(s|Subset|Address|Port)? is deprecated" # Serving still publishes Endpoints.
