@@ -1,0 +1,146 @@
+package sim
+
+import (
+	"cmp"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// pod is one replica of the Revision.
+type pod struct {
+	readyAt time.Duration
+	// address stands for both the IP, by which the activator orders pods, and
+	// the UID, by which the ReplicaSet breaks ties. Neither follows age.
+	address, uid uint32
+	// running holds slots. queue is the requests that came past the activator
+	// and wait in the queue-proxy; queued counts those that have not left.
+	running, queued int32
+	queue           []*request
+	// offered is set while the activator lists the pod as having a free slot.
+	offered bool
+	// stopAt is when a deleted pod may go; 0 while it is not deleted.
+	stopAt time.Duration
+}
+
+func (p *pod) deleted() bool { return p.stopAt > 0 }
+
+func (p *pod) load() int32 { return p.running + p.queued }
+
+// fleet is the Deployment: it creates and deletes pods, and adds up their cost.
+type fleet struct {
+	startTime, stopTime time.Duration
+	random              *rand.Rand
+
+	// starting is oldest first.
+	starting, ready []*pod
+	// leaving holds when each deleted pod with no request left will be gone.
+	leaving heap[struct{}]
+	starts  int
+
+	// count pods exist, and have cost spent up to the time billed.
+	count  int32
+	spent  float64
+	billed time.Duration
+}
+
+func newFleet(s *Scenario) fleet {
+	f := fleet{startTime: s.StartTime, stopTime: s.StopTime, random: rand.New(rand.NewPCG(1, 1))} //nolint:gosec // Runs must repeat.
+	for range s.Start.Pods {
+		f.ready = append(f.ready, f.create(0))
+	}
+	return f
+}
+
+func (f *fleet) create(readyAt time.Duration) *pod {
+	f.count++
+	return &pod{readyAt: readyAt, address: f.random.Uint32(), uid: f.random.Uint32()}
+}
+
+func (f *fleet) readyCount() int32 { return int32(len(f.ready)) } //nolint:gosec // At most MaxPods.
+
+func (f *fleet) nextReady() time.Duration {
+	if len(f.starting) == 0 {
+		return never
+	}
+	return f.starting[0].readyAt
+}
+
+// promote makes the oldest starting pod ready.
+func (f *fleet) promote() *pod {
+	p := f.starting[0]
+	f.starting, f.ready = f.starting[1:], append(f.ready, p)
+	return p
+}
+
+// scale does what the ReplicaSet controller does: pods that are not ready go first.
+func (f *fleet) scale(now time.Duration, o Order) {
+	extra := len(f.starting) + len(f.ready) - int(o.Replicas)
+	if extra == 0 {
+		return
+	}
+	f.bill(now)
+	for ; extra < 0; extra++ {
+		f.starting = append(f.starting, f.create(now+f.startTime))
+		f.starts++
+	}
+	unready := min(extra, len(f.starting))
+	f.starting = f.deleteLast(now, f.starting, unready)
+	if extra > unready {
+		f.sortVictimsLast(now, o.IdleFirst)
+		f.ready = f.deleteLast(now, f.ready, extra-unready)
+	}
+}
+
+// sortVictimsLast orders ready pods by deletion cost and then by how long they
+// have been ready, which the ReplicaSet controller compares in powers of two.
+func (f *fleet) sortVictimsLast(now time.Duration, idleFirst bool) {
+	age := func(p *pod) int { return bits.Len64(uint64(now - p.readyAt)) } //nolint:gosec // Ready pods have readyAt <= now.
+	slices.SortFunc(f.ready, func(a, b *pod) int {
+		if idleFirst && a.load() != b.load() {
+			return cmp.Compare(b.load(), a.load())
+		}
+		return cmp.Or(cmp.Compare(age(b), age(a)), cmp.Compare(b.uid, a.uid))
+	})
+}
+
+func (f *fleet) deleteLast(now time.Duration, pods []*pod, n int) []*pod {
+	for _, p := range pods[len(pods)-n:] {
+		p.stopAt = max(now+f.stopTime, 1)
+		f.retire(now, p)
+	}
+	return pods[:len(pods)-n]
+}
+
+// retire lets a deleted pod go once it has no request.
+func (f *fleet) retire(now time.Duration, p *pod) {
+	if p.deleted() && p.load() == 0 {
+		f.leaving.push(int64(max(now, p.stopAt)), struct{}{})
+	}
+}
+
+// bill adds the cost of every pod up to now.
+func (f *fleet) bill(now time.Duration) {
+	for {
+		until := min(now, time.Duration(f.leaving.firstKey()))
+		f.spent += float64(f.count) * (until - f.billed).Seconds()
+		f.billed = until
+		if time.Duration(f.leaving.firstKey()) > now {
+			return
+		}
+		f.leaving.pop()
+		f.count--
+	}
+}
+
+// existing counts starting, ready and terminating pods.
+func (f *fleet) existing(now time.Duration) int32 {
+	f.bill(now)
+	return f.count
+}
+
+func (f *fleet) podSeconds(now time.Duration) float64 {
+	f.bill(now)
+	return f.spent
+}

@@ -1,0 +1,110 @@
+package sim
+
+import (
+	"iter"
+	"slices"
+	"time"
+)
+
+// Result is what a run cost, and how long its requests waited.
+type Result struct {
+	Length time.Duration
+	// PodSeconds counts each pod from its creation until it is gone or the run ends.
+	PodSeconds float64
+	// PodStarts leaves out the pods that the run began with.
+	PodStarts int
+	// Requests arrived. Unserved of them still waited at the end, and count
+	// with their wait so far.
+	Requests, Unserved int
+	Wait               Wait
+	Timeline           Timeline
+}
+
+// MeanPods is the mean number of pods that existed.
+func (r *Result) MeanPods() float64 { return r.PodSeconds / max(r.Length, time.Second).Seconds() }
+
+// Wait sums up the time from arrival until a slot was free, in seconds.
+type Wait struct {
+	Mean, P95, P99, Max float64
+}
+
+// Summarize sums up one wait for each request. It reorders them.
+func Summarize(waits []time.Duration) Wait { return summarize(waits, len(waits)) }
+
+// summarize takes the requests that have no entry in waits not to have waited.
+func summarize(waits []time.Duration, requests int) Wait {
+	if requests == 0 {
+		return Wait{}
+	}
+	slices.Sort(waits)
+	var sum float64
+	for _, w := range waits {
+		sum += w.Seconds()
+	}
+	// A percentile is by nearest rank.
+	percentile := func(p int) float64 {
+		if rank := (requests*p+99)/100 - (requests - len(waits)); rank > 0 {
+			return waits[rank-1].Seconds()
+		}
+		return 0
+	}
+	return Wait{Mean: sum / float64(requests), P95: percentile(95), P99: percentile(99), Max: percentile(100)}
+}
+
+// Row is the Revision at one whole second.
+type Row struct {
+	// Load is the requests in flight, of which Waiting have no slot.
+	Load, Waiting int32
+	// Pods counts starting, ready and terminating pods.
+	Desired, Ready, Pods int32
+	Reason               string
+}
+
+// Timeline holds a Row for each second. Equal neighbours are stored once, so
+// the quiet stretches of a long trace take no memory.
+type Timeline struct {
+	spans   []span
+	reasons []string
+	seconds int
+}
+
+type span struct {
+	packedRow
+	seconds int32
+}
+
+type packedRow struct {
+	load, waiting, desired, ready, pods, reason int32
+}
+
+func (t *Timeline) add(r Row) {
+	reason := slices.Index(t.reasons, r.Reason)
+	if reason < 0 {
+		reason, t.reasons = len(t.reasons), append(t.reasons, r.Reason)
+	}
+	row := packedRow{r.Load, r.Waiting, r.Desired, r.Ready, r.Pods, int32(reason)} //nolint:gosec // There are few reasons.
+	if last := len(t.spans) - 1; last >= 0 && t.spans[last].packedRow == row {
+		t.spans[last].seconds++
+	} else {
+		t.spans = append(t.spans, span{row, 1})
+	}
+	t.seconds++
+}
+
+// Len is the number of rows.
+func (t *Timeline) Len() int { return t.seconds }
+
+// All yields each second, from 0, with its Row.
+func (t *Timeline) All() iter.Seq2[int, Row] {
+	return func(yield func(int, Row) bool) {
+		second := 0
+		for _, s := range t.spans {
+			row := Row{s.load, s.waiting, s.desired, s.ready, s.pods, t.reasons[s.reason]}
+			for end := second + int(s.seconds); second < end; second++ {
+				if !yield(second, row) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,104 @@
+// Package sim replays traffic against an autoscaler in a closed loop: requests
+// wait for a free slot, the autoscaler hears of them as it would in a cluster,
+// and the pods that it asks for take time to start and to stop.
+//
+// A run is deterministic. Time is a duration since the run began.
+package sim
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/trace"
+)
+
+const (
+	// DefaultStopTime is how long Serving's queue-proxy keeps a deleted pod alive.
+	DefaultStopTime = 30 * time.Second
+	// MaxPods and MaxLoad bound the memory of a run.
+	MaxPods = 2_000_000
+	MaxLoad = 1_000_000
+
+	// halfTick puts scrapes out of step with the activator's reports, by the
+	// mean lag between two unrelated one-second timers.
+	halfTick = time.Second / 2
+	// minOvertime is the least that a run goes on for requests that still wait.
+	minOvertime = time.Hour
+)
+
+// Scenario is everything about a run but the autoscaler.
+type Scenario struct {
+	// Requests, in order of arrival, or else Steps, in order of time, are the traffic.
+	Requests []trace.Request
+	Steps    []Step
+	// For is the length of the run. 0 is until the last request ends.
+	For time.Duration
+
+	// Slots is containerConcurrency; 0 is unlimited.
+	Slots int32
+	// StartTime is from a pod's creation until it is ready. StopTime is from its
+	// deletion until it is gone, or longer if it still has requests.
+	StartTime, StopTime time.Duration
+	Start               Start
+
+	// Timeline asks for a Row for each second.
+	Timeline bool
+}
+
+// Step sets the requests in flight from a time on. They end only when a later
+// Step says so, newest first.
+type Step struct {
+	At   time.Duration
+	Load int
+}
+
+// Start is the Revision at time 0. It has no history.
+type Start struct {
+	// Pods are ready.
+	Pods int32
+	// New is a Revision that has just been created, so that initial-scale applies.
+	New bool
+}
+
+// Autoscaler is a class of autoscaler, as the cluster sees it. One value serves one run.
+type Autoscaler interface {
+	// Begin comes before any other call.
+	Begin(Start)
+	// Report delivers an activator's message.
+	Report(now time.Duration, r load.Report)
+	// Scraped delivers the pods' readings, once a second.
+	Scraped(now time.Duration, s load.Scrape)
+	// Step follows each of those, each whole second and each change in the ready pods.
+	Step(now time.Duration, ready int32) Order
+}
+
+// Order is what an Autoscaler asks of the cluster.
+type Order struct {
+	Replicas int32
+	Reason   string
+	// Serve takes the activator out of the path.
+	Serve bool
+	// IdleFirst removes the least busy pods first, as pod-deletion-cost does.
+	IdleFirst bool
+}
+
+// Run plays the scenario to its end.
+func Run(ctx context.Context, s *Scenario, a Autoscaler) (*Result, error) {
+	w := newWorld(s, a)
+	for second := time.Duration(0); ; second += time.Second {
+		if second%(64*time.Second) == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		w.wholeSecond(second)
+		if w.order.Replicas > MaxPods {
+			return nil, fmt.Errorf("at %v the autoscaler asks for %d pods, and the simulator holds at most %d: set max-scale",
+				second, w.order.Replicas, MaxPods)
+		}
+		if w.over() {
+			return w.result(), nil
+		}
+		w.halfSecond(second + halfTick)
+	}
+}
