@@ -47,6 +47,7 @@ func newRootCommand() *cobra.Command {
 		&cobra.Group{ID: groupOffline, Title: "Commands that need no cluster:"},
 		&cobra.Group{ID: groupCluster, Title: "Commands for a cluster:"},
 	)
+	root.AddCommand(newSimulateCommand())
 	return root
 }
 
