@@ -77,6 +77,7 @@ linters:
             - github.com/headroom-autoscaler/headroom/pkg/internal/budget
             - github.com/robfig/cron/v3
             - cmp
+            - container
             - errors
             - fmt
             - iter
