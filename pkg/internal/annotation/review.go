@@ -2,6 +2,7 @@ package annotation
 
 import (
 	"fmt"
+	"strings"
 
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 )
@@ -50,4 +51,17 @@ func (r *reader) reviewOtherClass(class string) {
 			r.warnings = append(r.warnings, p)
 		}
 	}
+}
+
+// IsAutoscalingKey reports whether key is an autoscaling key, or a near miss of one.
+func IsAutoscalingKey(key string) bool {
+	return strings.HasPrefix(key, Prefix) || keyMeant(key) != nil
+}
+
+// Example returns values that work for a whole key, or "" if the key is unknown.
+func Example(key string) string {
+	if k := keySpelt(key); k != nil {
+		return k.example
+	}
+	return ""
 }
