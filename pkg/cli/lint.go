@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/lint"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/manifest"
+)
+
+func newLintCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "lint FILE...",
+		GroupID: groupOffline,
+		Short:   "Check the autoscaling settings in manifests",
+		Long: `Check the autoscaling settings in manifests, and exit with 1 if there is an error.
+
+A FILE is YAML or JSON with any number of objects, a folder of such files, or -
+for standard input. If Serving's config-autoscaler is among them, its settings apply.`,
+		Example: `  kn-headroom lint service.yaml
+  kn-headroom lint --strict deploy/
+  kustomize build . | kn-headroom lint -`,
+	}
+	format := addOutputFlag(cmd)
+	strict := cmd.Flags().Bool("strict", false, "Exit with 1 on a warning too")
+	defaultClass := cmd.Flags().String("default-class", "", "The cluster's pod-autoscaler-class, for templates that name no class")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if len(paths) == 0 {
+			return errors.New("name a file or a folder, or - for standard input")
+		}
+		objects, readErr := manifest.Read(paths, cmd.InOrStdin())
+		report := lint.Check(objects, readErr, *defaultClass)
+		failed := report.Errors > 0 || *strict && report.Warnings > 0
+		if err := writeLintReport(cmd.OutOrStdout(), *format, report, failed); err != nil {
+			return err
+		}
+		if failed {
+			return errors.New(lintSummary(report))
+		}
+		return nil
+	}
+	return cmd
+}
+
+// writeLintReport leaves the summary of a failed run to the error.
+func writeLintReport(w io.Writer, format outputFormat, report lint.Report, failed bool) error {
+	if format == outputJSON {
+		return writeJSON(w, report)
+	}
+	var text strings.Builder
+	for _, finding := range report.Findings {
+		fmt.Fprintln(&text, finding)
+	}
+	if !failed {
+		fmt.Fprintln(&text, lintSummary(report))
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func lintSummary(report lint.Report) string {
+	count := func(n int, noun string) string {
+		if n == 1 {
+			return "1 " + noun
+		}
+		return fmt.Sprintf("%d %ss", n, noun)
+	}
+	return fmt.Sprintf("%s checked: %s, %s", count(report.Checked, "object"), count(report.Errors, "error"), count(report.Warnings, "warning"))
+}

@@ -1,0 +1,175 @@
+// Package lint runs the webhook's checks on files, and the further checks that
+// only a file allows: unquoted values, repeated keys and keys in the wrong place.
+package lint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"knative.dev/pkg/apis"
+	"knative.dev/serving/pkg/apis/serving"
+	asconfig "knative.dev/serving/pkg/autoscaler/config"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/manifest"
+)
+
+// checks has a line for each kind that is linted. A custom resource with a
+// Validate method needs only validated[ItsType].
+var checks = map[schema.GroupKind]func(*linter){
+	{Group: serving.GroupName, Kind: "Service"}:            (*linter).templated,
+	{Group: serving.GroupName, Kind: "Configuration"}:      (*linter).templated,
+	{Group: serving.GroupName, Kind: "Revision"}:           (*linter).revision,
+	{Group: "serving.kserve.io", Kind: "InferenceService"}: (*linter).inferenceService,
+}
+
+// Severity says whether a Finding fails the run.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Finding is one thing wrong in a file.
+type Finding struct {
+	File string `json:"file"`
+	// Line is 0 for a fault of the whole file.
+	Line     int      `json:"line"`
+	Severity Severity `json:"severity"`
+	// Object is "Kind/name", or empty for a fault of the file.
+	Object  string `json:"object,omitempty"`
+	Message string `json:"message"`
+}
+
+// String is the form that editors and CI systems link to the line.
+func (f Finding) String() string {
+	text := manifest.Position{File: f.File, Line: f.Line}.String() + ": " + string(f.Severity) + ": "
+	if f.Object != "" {
+		text += f.Object + ": "
+	}
+	return text + f.Message
+}
+
+// Report is the result of a run.
+type Report struct {
+	// Checked is the number of objects of a kind that is linted.
+	Checked  int `json:"checked"`
+	Errors   int `json:"errors"`
+	Warnings int `json:"warnings"`
+	// Findings are sorted by file and line.
+	Findings []Finding `json:"findings"`
+}
+
+// Check lints what manifest.Read returned. The cluster's settings come from a
+// config-autoscaler among the objects, and defaultClass, if set, replaces its
+// pod-autoscaler-class.
+func Check(objects []manifest.Object, readErr error, defaultClass string) Report {
+	l := linter{findings: []Finding{}}
+	l.fault(readErr)
+	l.readCluster(objects)
+	l.cluster.Autoscaler.PodAutoscalerClass = cmp.Or(defaultClass, l.cluster.Autoscaler.PodAutoscalerClass)
+
+	var report Report
+	for _, l.object = range objects {
+		if check := checks[schema.FromAPIVersionAndKind(l.object.APIVersion, l.object.Kind).GroupKind()]; check != nil {
+			report.Checked++
+			check(&l)
+		}
+	}
+	slices.SortFunc(l.findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Severity, b.Severity),
+			cmp.Compare(a.Object, b.Object), cmp.Compare(a.Message, b.Message))
+	})
+	report.Findings = slices.Compact(l.findings)
+	for _, f := range report.Findings {
+		if f.Severity == Error {
+			report.Errors++
+		} else {
+			report.Warnings++
+		}
+	}
+	return report
+}
+
+// linter collects the findings of one object after another.
+type linter struct {
+	cluster  annotation.Cluster
+	object   manifest.Object
+	findings []Finding
+}
+
+func (l *linter) add(at manifest.Position, severity Severity, message string) {
+	f := Finding{File: at.File, Line: at.Line, Severity: severity, Object: l.object.Kind, Message: message}
+	if l.object.Name != "" {
+		f.Object += "/" + l.object.Name
+	}
+	l.findings = append(l.findings, f)
+}
+
+// fault records an error from the manifest package.
+func (l *linter) fault(err error) {
+	var (
+		many manifest.Errors
+		one  *manifest.Error
+	)
+	switch {
+	case errors.As(err, &many):
+		for _, one := range many {
+			l.add(one.Position, Error, one.Message)
+		}
+	case errors.As(err, &one):
+		l.add(one.Position, Error, one.Message)
+	}
+}
+
+func (l *linter) readCluster(objects []manifest.Object) {
+	// Without the cluster's settings, assume those that refuse least.
+	l.cluster = annotation.DefaultCluster()
+	l.cluster.Autoscaler.AllowZeroInitialScale = true
+
+	for _, l.object = range objects {
+		if l.object.Kind != "ConfigMap" || l.object.Name != asconfig.ConfigName {
+			continue
+		}
+		var settings corev1.ConfigMap
+		if err := l.object.Decode(&settings); err != nil {
+			l.fault(err)
+		} else if config, err := asconfig.NewConfigFromMap(settings.Data); err != nil {
+			l.add(l.object.Position("data"), Error, err.Error())
+		} else {
+			l.cluster.Autoscaler = config
+		}
+	}
+}
+
+// validated checks a custom resource with its own Validate method. A field
+// that the type does not have is an error, as it is for kubectl.
+func validated[T any, P interface {
+	*T
+	apis.Validatable
+}](l *linter) {
+	var resource T
+	unknown, err := l.object.DecodeStrict(&resource)
+	if err != nil {
+		l.fault(err)
+		return
+	}
+	l.fault(unknown)
+	problems := P(&resource).Validate(apis.WithinCreate(context.Background()))
+	for _, p := range problems.WrappedErrors() {
+		at, severity := l.object.Position(), Error
+		if len(p.Paths) > 0 {
+			at = l.object.FieldPosition(p.Paths[0])
+		}
+		if p.Level == apis.WarningLevel {
+			severity = Warning
+		}
+		l.add(at, severity, oneLine(p))
+	}
+}
