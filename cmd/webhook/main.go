@@ -1,0 +1,29 @@
+// The webhook refuses bad autoscaling settings and boosts the CPU of starting pods.
+package main
+
+import (
+	"time"
+
+	"knative.dev/pkg/injection/sharedmain"
+	"knative.dev/pkg/signals"
+	"knative.dev/pkg/webhook"
+	"knative.dev/pkg/webhook/certificates"
+
+	"github.com/headroom-autoscaler/headroom/pkg/admission"
+)
+
+func main() {
+	ctx := webhook.WithOptions(signals.NewContext(), webhook.Options{
+		ServiceName: "headroom-webhook",
+		SecretName:  "headroom-webhook-certs",
+		Port:        webhook.PortFromEnv(8443),
+		GracePeriod: 5 * time.Second,
+	})
+	// Every write is idempotent and guarded by a resourceVersion, so the
+	// replicas need no leader, and none waits for a lease to mend a certificate.
+	ctx = sharedmain.WithHADisabled(ctx)
+	sharedmain.MainWithContext(ctx, "webhook",
+		certificates.NewController,
+		admission.NewValidator,
+	)
+}

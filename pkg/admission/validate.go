@@ -1,0 +1,100 @@
+package admission
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"knative.dev/pkg/apis"
+	"knative.dev/pkg/configmap"
+	"knative.dev/pkg/controller"
+	"knative.dev/pkg/logging"
+	"knative.dev/pkg/webhook"
+	"knative.dev/serving/pkg/apis/serving"
+	asconfig "knative.dev/serving/pkg/autoscaler/config"
+	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+)
+
+// verdict is what a check found. Any refusal refuses the request.
+type verdict struct{ refusals, warnings []string }
+
+// check judges one request. An error means that it could not.
+type check func(context.Context, *admissionv1.AdmissionRequest, annotation.Cluster) (verdict, error)
+
+// checks has a line for each kind that is validated. A custom resource with a
+// Validate method needs only validated[ItsType].
+var checks = map[schema.GroupKind]check{
+	{Group: serving.GroupName, Kind: "Service"}:       checkAnnotations,
+	{Group: serving.GroupName, Kind: "Configuration"}: checkAnnotations,
+	{Group: serving.GroupName, Kind: "Revision"}:      checkAnnotations,
+}
+
+// NewValidator returns the webhook that refuses bad settings.
+func NewValidator(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+	v := validator{autoscaler: watchServing(ctx, asconfig.ConfigName, annotation.DefaultCluster().Autoscaler, asconfig.NewConfigFromMap)}
+	r := &registration{name: "validation.webhook.scaling.headroom.dev", path: "/validate", admit: v.admit}
+	return r.asValidating(ctx)
+}
+
+type validator struct {
+	autoscaler func() *autoscalerconfig.Config
+}
+
+func (v validator) admit(ctx context.Context, req *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+	check := checks[schema.GroupKind{Group: req.Kind.Group, Kind: req.Kind.Kind}]
+	if check == nil || req.SubResource != "" || req.Operation != admissionv1.Create && req.Operation != admissionv1.Update {
+		return allow()
+	}
+	found, err := check(ctx, req, annotation.Cluster{Autoscaler: v.autoscaler()})
+	if err != nil {
+		logging.FromContext(ctx).Warnw("Admitting an object that cannot be read", "error", err)
+		return allow("Headroom did not check this object: " + err.Error())
+	}
+	if len(found.refusals) == 0 {
+		return allow(found.warnings...)
+	}
+	response := webhook.MakeErrorStatus("%s", strings.Join(found.refusals, "\n"))
+	response.Warnings = found.warnings
+	return response
+}
+
+// validated checks a custom resource with its own Validate method. An update
+// that leaves the spec alone always passes.
+func validated[T any, P interface {
+	*T
+	apis.Validatable
+}](ctx context.Context, req *admissionv1.AdmissionRequest, _ annotation.Cluster) (verdict, error) {
+	if req.Operation == admissionv1.Update && sameSpec(req.OldObject.Raw, req.Object.Raw) {
+		return verdict{}, nil
+	}
+	var (
+		resource T
+		v        verdict
+	)
+	// The schema has passed it, so what does not decode is a malformed value,
+	// such as a duration. Once stored, it would break every list of its kind.
+	if err := json.Unmarshal(req.Object.Raw, &resource); err != nil {
+		v.refusals = append(v.refusals, err.Error())
+		return v, nil
+	}
+	for _, p := range P(&resource).Validate(ctx).WrappedErrors() {
+		if p.Level == apis.WarningLevel {
+			v.warnings = append(v.warnings, p.Error())
+		} else {
+			v.refusals = append(v.refusals, p.Error())
+		}
+	}
+	return v, nil
+}
+
+func sameSpec(before, after []byte) bool {
+	var a, b struct {
+		Spec any `json:"spec"`
+	}
+	return json.Unmarshal(before, &a) == nil && json.Unmarshal(after, &b) == nil && reflect.DeepEqual(a, b)
+}
