@@ -16,7 +16,6 @@ import (
 	"knative.dev/pkg/injection"
 	"knative.dev/pkg/injection/sharedmain"
 	"knative.dev/pkg/leaderelection"
-	"knative.dev/pkg/logging"
 	"knative.dev/pkg/system"
 	"knative.dev/serving/pkg/apis/serving"
 
@@ -40,18 +39,16 @@ func Run(ctx context.Context, config *rest.Config, controllers ...injection.Cont
 	if config.Burst == 0 {
 		config.Burst = 2 * int(config.QPS)
 	}
-	ctx, err := withElection(ctx, config)
+	client, timing, err := leaseSettings(ctx, config)
 	if err != nil {
 		return err
 	}
+	election := leader.New(timing.RenewDeadline)
+	campaign := election.Campaign(client, timing.GetComponentConfig(component))
+	ctx = leaderelection.WithConfig(leader.With(ctx, election), timing)
 	ctx = filteredfactory.WithSelectors(ctx, serving.RevisionUID)
 
-	election := leader.From(ctx)
-	all := []injection.ControllerConstructor{func(ctx context.Context, _ configmap.Watcher) *controller.Impl {
-		return controller.NewContext(ctx, election, controller.ControllerOptions{
-			WorkQueueName: "controller", Logger: logging.FromContext(ctx), Concurrency: 1,
-		})
-	}}
+	all := []injection.ControllerConstructor{campaign.NewController}
 	for _, construct := range controllers {
 		all = append(all, func(ctx context.Context, watcher configmap.Watcher) *controller.Impl {
 			impl := construct(ctx, watcher)
@@ -59,29 +56,26 @@ func Run(ctx context.Context, config *rest.Config, controllers ...injection.Cont
 			return impl
 		})
 	}
-	// The context has its elector already, which is all that sharedmain would add.
+	// With its HA on, sharedmain would hold an election for each controller.
 	sharedmain.MainWithConfig(sharedmain.WithHADisabled(ctx), component, config, all...)
+	campaign.Wait()
 	return nil
 }
 
-func withElection(ctx context.Context, config *rest.Config) (context.Context, error) {
+// leaseSettings returns a client for leases alone, and their timing.
+func leaseSettings(ctx context.Context, config *rest.Config) (kubernetes.Interface, *leaderelection.Config, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // The elector paces itself.
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
-		return nil, fmt.Errorf("making the lease client: %w", err)
+		return nil, nil, fmt.Errorf("making the lease client: %w", err)
 	}
-	reading, cancel := context.WithTimeout(ctx, startTimeout)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	settings, err := client.CoreV1().ConfigMaps(system.Namespace()).Get(reading, leaderelection.ConfigMapName(), metav1.GetOptions{})
+	settings, err := client.CoreV1().ConfigMaps(system.Namespace()).Get(ctx, leaderelection.ConfigMapName(), metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("reading %s: %w", leaderelection.ConfigMapName(), err)
+		return nil, nil, fmt.Errorf("reading %s: %w", leaderelection.ConfigMapName(), err)
 	}
 	timing, err := leader.Config(settings.Data)
-	if err != nil {
-		return nil, err
-	}
-	election := leader.New(timing.RenewDeadline)
-	ctx = leaderelection.WithConfig(leader.With(ctx, election), timing)
-	return leaderelection.WithStandardLeaderElectorBuilder(ctx, election.Client(client), timing.GetComponentConfig(component)), nil
+	return client, timing, err
 }

@@ -71,7 +71,7 @@ func From(ctx context.Context) *Election {
 }
 
 // Join makes a controller follow this Election instead of holding its own. It
-// must be called before the Election's controller runs.
+// must be called before the Campaign begins.
 func (e *Election) Join(impl *controller.Impl) {
 	if aware, ok := impl.Reconciler.(reconciler.LeaderAware); ok {
 		e.members = append(e.members, member{aware, impl.MaybeEnqueueBucketKey})
@@ -92,10 +92,6 @@ func (e *Election) Leads(namespace string) bool {
 }
 
 func (e *Election) fresh(lease string) bool { return time.Since(e.renewed[lease]) < e.deadline }
-
-// Reconcile lets an Election be run as a controller, which is what makes
-// knative.dev/pkg campaign for it. Nothing is ever queued.
-func (*Election) Reconcile(context.Context, string) error { return nil }
 
 // Promote implements reconciler.LeaderAware.
 func (e *Election) Promote(b reconciler.Bucket, _ func(reconciler.Bucket, types.NamespacedName)) error {

@@ -13,10 +13,8 @@ import (
 	"knative.dev/pkg/logging"
 )
 
-// Client wraps the client that the elector uses, so that the Election learns
+// client wraps the client that the elector uses, so that the Election learns
 // of each renewal: the elector itself says only when it has given up.
-func (e *Election) Client(c kubernetes.Interface) kubernetes.Interface { return client{c, e} }
-
 type client struct {
 	kubernetes.Interface
 	election *Election
