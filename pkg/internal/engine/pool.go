@@ -19,13 +19,13 @@ type Pool struct {
 
 // NewPool returns a Pool that limits nothing until it is Reset. It calls
 // changed, which must not block, whenever an allowance changes.
-func NewPool(changed func(revision string)) *Pool {
+func NewPool(changed func()) *Pool {
 	p := &Pool{wake: map[string]func(){}}
 	p.changed = func(name string) {
 		if wake := p.wake[name]; wake != nil {
 			wake()
 		}
-		changed(name)
+		changed()
 	}
 	return p
 }

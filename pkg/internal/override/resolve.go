@@ -40,6 +40,11 @@ type Service struct {
 	StartTime time.Duration
 }
 
+// Routes reports whether any split names a Revision.
+func (s *Service) Routes(revision string) bool {
+	return slices.ContainsFunc(s.Splits, func(split Split) bool { _, ok := split[revision]; return ok })
+}
+
 // Standing is what one Rule is doing.
 type Standing struct {
 	Rule  *Rule
@@ -125,9 +130,7 @@ func (o *Outcome) applyToService(svc *Service, standings []*Standing) {
 	if len(standings) == 0 {
 		return
 	}
-	routed := slices.DeleteFunc(slices.Clone(svc.Revisions), func(name string) bool {
-		return !slices.ContainsFunc(svc.Splits, func(s Split) bool { _, ok := s[name]; return ok })
-	})
+	routed := slices.DeleteFunc(slices.Clone(svc.Revisions), func(name string) bool { return !svc.Routes(name) })
 	whole := o.combine(svc, standings, routed)
 	if whole == (Effect{}) {
 		return
@@ -136,7 +139,7 @@ func (o *Outcome) applyToService(svc *Service, standings []*Standing) {
 	for _, name := range svc.Revisions {
 		part, ok := parts[name]
 		if !ok {
-			part = aside(&whole, slices.Contains(routed, name))
+			part = aside(&whole, svc.Routes(name))
 		}
 		o.add(name, part)
 	}
@@ -195,7 +198,7 @@ func (r *Rule) Lead(startTime time.Duration) time.Duration {
 	case r.lead != nil:
 		return *r.lead
 	case startTime <= 0:
-		return unmeasuredLead
+		return max(unmeasuredLead, min(r.LastLead, maxMeasuredLead))
 	}
 	return min(startTime+startTime/2+leadMargin, maxMeasuredLead).Round(time.Second)
 }

@@ -43,6 +43,9 @@ type Rule struct {
 	Zone     *time.Location
 	// lead is nil where the pod start time decides.
 	lead *time.Duration
+	// LastLead is the lead that was last reported. It stands in for a start
+	// time that a restart has lost.
+	LastLead time.Duration
 }
 
 // problems collects the errors in a spec.
@@ -205,6 +208,9 @@ func (r *Rule) Warnings(now time.Time) []string {
 	}
 	return warnings
 }
+
+// Summarize writes errors on one line of bounded length.
+func Summarize(errs field.ErrorList) string { return fmt.Sprintf("%.2000s", errs.ToAggregate()) }
 
 // DescribeTarget writes a target on one line.
 func DescribeTarget(t *v1alpha1.Target) string {
