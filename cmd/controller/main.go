@@ -9,12 +9,16 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/autoscaler"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/budget"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/override"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/relay"
 )
 
 func main() {
 	err := reconciler.Run(signals.NewContext(), injection.ParseAndGetRESTConfigOrDie(),
 		autoscaler.NewController,
+		override.NewController,
+		budget.NewController,
 		relay.NewController,
 	)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
 )
 
@@ -57,6 +58,13 @@ func explainDecision(out *outcome) explanation {
 		e.warn, e.message = true, "A floor is above a ceiling, and the ceiling wins."
 	case out.Verdict.BufferShort:
 		e.message = "The buffer is short: a ceiling leaves no room for all of it."
+	}
+	if by := out.Verdict.By; by != "" {
+		kind := "ScaleOverride"
+		if out.Verdict.Reason == decider.ByBudget {
+			kind = "ScaleBudget"
+		}
+		e.message = strings.TrimSpace(fmt.Sprintf("Set by %s %s. %s", kind, by, e.message))
 	}
 	return e
 }

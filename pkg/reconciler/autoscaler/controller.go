@@ -38,8 +38,10 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/budgets"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/leader"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
@@ -60,6 +62,8 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		revisions:   revisioninformer.Get(ctx).Lister(),
 		deployments: deploymentinformer.Get(ctx, serving.RevisionUID).Lister(),
 		pods:        c.pods,
+		overrides:   overrides.Get(ctx),
+		budgets:     budgets.Get(ctx),
 	}
 
 	impl := pareconciler.NewImpl(ctx, r, annotation.Class, func(impl *controller.Impl) controller.Options {
@@ -74,6 +78,8 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	impl.Reconciler = forgetting(impl.Reconciler, c.pas, r.engine)
 	c.enqueue = impl.EnqueueKey
 	watch(ctx, impl, c)
+	r.overrides.OnRevision(c.enqueueOurs)
+	r.budgets.OnJoin(c.enqueueOurs)
 
 	go r.engine.Run(ctx)
 	reports.Start(ctx, reports.Sink{
@@ -136,9 +142,7 @@ func watch(ctx context.Context, impl *controller.Impl, c *cluster) {
 			Namespace: object.GetNamespace(),
 			Name:      cmp.Or(object.GetLabels()[serving.RevisionLabelKey], object.GetName()),
 		}
-		if pa, err := c.podAutoscaler(key); err == nil && ours(pa) {
-			impl.EnqueueKey(key)
-		}
+		c.enqueueOurs(key)
 	})
 	handlers := map[cache.SharedIndexInformer]cache.ResourceEventHandler{
 		// A change of class comes as a deletion, so the engine forgets then too.
@@ -152,6 +156,12 @@ func watch(ctx context.Context, impl *controller.Impl, c *cluster) {
 		if _, err := informer.AddEventHandler(handler); err != nil {
 			logging.FromContext(ctx).Fatal("Could not watch: ", err)
 		}
+	}
+}
+
+func (c *cluster) enqueueOurs(key types.NamespacedName) {
+	if pa, err := c.podAutoscaler(key); err == nil && ours(pa) {
+		c.enqueue(key)
 	}
 }
 

@@ -21,6 +21,8 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/budgets"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
@@ -30,6 +32,8 @@ type reconciler struct {
 	revisions   servinglisters.RevisionLister
 	deployments appslisters.DeploymentLister
 	pods        workload.Pods
+	overrides   *overrides.Board
+	budgets     *budgets.Books
 }
 
 // outcome is all that a PodAutoscaler's status is made from.
@@ -89,13 +93,17 @@ func (r *reconciler) sync(ctx context.Context, pa *v1alpha1.PodAutoscaler) (outc
 			annotation.Cluster{Autoscaler: settings.Autoscaler, ProgressDeadline: settings.Deployment.ProgressDeadline},
 			r.engine.LastGood(key, pa.UID, target.Record)),
 	}
+	effect := r.overrides.Effect(key)
+	effect.Apply(&out.resolved.Settings.Policy)
 	out.Status = r.engine.Sync(key, &engine.Observation{
-		UID:      pa.UID,
-		Settings: out.resolved.Settings,
-		Good:     out.resolved.Good,
-		World:    scaler.World{Ready: out.census.Ready, Unrouted: r.unrouted(pa), Waiting: out.census.Block.ForRoom()},
-		Found:    r.found(pa),
-		Target:   target,
+		UID:       pa.UID,
+		Settings:  out.resolved.Settings,
+		Good:      out.resolved.Good,
+		World:     scaler.World{Ready: out.census.Ready, Unrouted: r.unrouted(pa), Waiting: out.census.Block.ForRoom()},
+		Found:     r.found(pa),
+		Target:    target,
+		Pool:      r.budgets.Pool(pa.Namespace, revisionUID),
+		StartTime: r.overrides.StartTime(revisionUID),
 	})
 	return out, true
 }

@@ -1,0 +1,130 @@
+package budgets
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	autoscalingv1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/apis/serving"
+
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+)
+
+// terms is the limits of a namespace's valid budgets, each with its budget's selector.
+type terms struct {
+	limits    []budget.Limit
+	selectors []labels.Selector
+}
+
+// fill resets a Pool from one or more budgets and the caches. It sorts its arguments.
+func (b *Books) fill(pool *engine.Pool, objects []*v1alpha1.ScaleBudget, pas []*autoscalingv1alpha1.PodAutoscaler) *account {
+	a := &account{pool: pool, members: map[string]bool{}, generations: map[types.UID]int64{}}
+	for _, o := range objects {
+		a.generations[o.UID] = o.Generation
+	}
+	namespace, t := objects[0].Namespace, termsOf(objects)
+	pods := b.podsByRevision(namespace)
+
+	slices.SortFunc(pas, func(a, b *autoscalingv1alpha1.PodAutoscaler) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	var members []budget.Member
+	for _, pa := range pas {
+		own := pods[pa.Name]
+		delete(pods, pa.Name)
+		d, err := b.deployments.Deployments(namespace).Get(pa.Spec.ScaleTargetRef.Name)
+		if err != nil || pa.Class() != annotation.Class {
+			if pa.Class() == annotation.Class && len(own) > 0 {
+				pods[pa.Name] = own
+			}
+			continue
+		}
+		set, _ := b.labelsOf(namespace, pa.Labels)
+		m := member(pa.Name, own, t.cost(&d.Spec.Template.Spec, set))
+		m.Asked = ptr.Deref(d.Spec.Replicas, 1)
+		members, a.members[pa.Labels[serving.RevisionUID]] = append(members, m), true
+	}
+
+	// What is left belongs to deleted Revisions. A pod does not tell its class,
+	// nor the labels of a deleted Service, so in doubt it counts.
+	for _, name := range slices.Sorted(maps.Keys(pods)) {
+		pod := pods[name][0]
+		set, known := b.labelsOf(namespace, pod.Labels)
+		if !known {
+			set = nil
+		}
+		members = append(members, member(name, pods[name], t.cost(&pod.Spec, set)))
+	}
+	pool.Reset(t.limits, members)
+	return a
+}
+
+func termsOf(objects []*v1alpha1.ScaleBudget) terms {
+	var t terms
+	slices.SortFunc(objects, func(a, b *v1alpha1.ScaleBudget) int { return cmp.Compare(a.Name, b.Name) })
+	for _, o := range objects {
+		parsed, errs := override.ParseBudget(o)
+		if errs != nil {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(parsed.Limits)) {
+			t.limits = append(t.limits, budget.Limit{Budget: o.Name, Resource: string(name), Amount: milli(parsed.Limits[name])})
+			t.selectors = append(t.selectors, parsed.Selector)
+		}
+	}
+	return t
+}
+
+// cost is what one pod takes of each limit. A nil set matches every selector.
+func (t *terms) cost(spec *corev1.PodSpec, set labels.Set) []int64 {
+	cost := make([]int64, len(t.limits))
+	for i, limit := range t.limits {
+		if set == nil || t.selectors[i].Matches(set) {
+			cost[i] = milli(podRequest(spec, corev1.ResourceName(limit.Resource)))
+		}
+	}
+	return cost
+}
+
+func member(name string, pods []*corev1.Pod, cost []int64) budget.Member {
+	m := budget.Member{Name: name, Cost: cost}
+	for _, pod := range pods {
+		if pod.DeletionTimestamp != nil {
+			m.Terminating++
+		} else {
+			m.Live++
+		}
+	}
+	return m
+}
+
+// podsByRevision returns the pods that hold resources, by their Revision's name.
+func (b *Books) podsByRevision(namespace string) map[string][]*corev1.Pod {
+	pods, _ := b.pods.Pods(namespace).List(labels.Everything()) // Listing a cache cannot fail.
+	byName := map[string][]*corev1.Pod{}
+	for _, pod := range pods {
+		if name := pod.Labels[serving.RevisionLabelKey]; !workload.Finished(pod) {
+			byName[name] = append(byName[name], pod)
+		}
+	}
+	return byName
+}
+
+// labelsOf adds to a Revision's labels those of its Service, and reports whether that exists.
+func (b *Books) labelsOf(namespace string, own labels.Set) (labels.Set, bool) {
+	service, err := b.services.Services(namespace).Get(own[serving.ServiceLabelKey])
+	if err != nil {
+		return labels.Merge(own, nil), false
+	}
+	return labels.Merge(own, service.Labels), true
+}

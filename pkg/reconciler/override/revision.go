@@ -1,0 +1,80 @@
+package override
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"knative.dev/pkg/controller"
+	"knative.dev/serving/pkg/apis/autoscaling"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/stock"
+)
+
+// conflictDelay is time for a cache to catch up.
+const conflictDelay = 100 * time.Millisecond
+
+// reconcileRevision makes a Revision's annotations carry its overrides if it is
+// of a stock class, and its original values otherwise.
+func (r *reconciler) reconcileRevision(ctx context.Context, key types.NamespacedName) error {
+	revision, err := r.revisions.Revisions(key.Namespace).Get(key.Name)
+	if err != nil {
+		r.refused.Delete(key)
+		return nil //nolint:nilerr // A cache fails only for what is gone.
+	}
+	var effect override.Effect
+	if stock.Serves(r.classOf(revision)) && revision.GetRoutingState() != servingv1.RoutingStateReserve {
+		effect = r.board.Effect(key)
+	}
+	want, err := stock.Rewrite(revision.Annotations, &effect, r.config())
+	if err == nil {
+		err = stock.Write(ctx, r.serving.ServingV1(), revision, want)
+	}
+	if err == nil && max(effect.Min.Pods, effect.Early.Pods) > 0 {
+		err = r.rouse(ctx, key)
+	}
+
+	switch {
+	case apierrors.IsConflict(err):
+		return controller.NewRequeueAfter(conflictDelay)
+	case err == nil || apierrors.IsNotFound(err):
+		if _, was := r.refused.LoadAndDelete(key); was {
+			r.queueStatuses(key.Namespace, key.Name)
+		}
+		return nil
+	}
+	r.refused.Store(key, err.Error())
+	r.queueStatuses(key.Namespace, key.Name)
+	return fmt.Errorf("overriding Revision %s: %w", key, err)
+}
+
+// rouse makes the KPA act on the floor of a sleeping Revision. Until it has had
+// a report, as after its own restart, it applies bounds only to one that is activating.
+func (r *reconciler) rouse(ctx context.Context, key types.NamespacedName) error {
+	pa, err := r.pas.PodAutoscalers(key.Namespace).Get(key.Name)
+	if err != nil {
+		return err
+	}
+	// The floor is 0 until Serving has copied it here, and for a Revision that has failed.
+	if floor, _ := pa.ScaleBounds(r.config()); floor == 0 || pa.Class() != autoscaling.KPA || !pa.Status.IsInactive() {
+		return nil
+	}
+	pa = pa.DeepCopy()
+	pa.Status.MarkActivating("Queued", "A ScaleOverride has raised min-scale.")
+	_, err = r.serving.AutoscalingV1alpha1().PodAutoscalers(key.Namespace).UpdateStatus(ctx, pa, metav1.UpdateOptions{})
+	return err
+}
+
+// classOf prefers the PodAutoscaler, which keeps the class that was the default when it was made.
+func (r *reconciler) classOf(revision *servingv1.Revision) string {
+	if pa, err := r.pas.PodAutoscalers(revision.Namespace).Get(revision.Name); err == nil {
+		return pa.Class()
+	}
+	return annotation.ClassOf(revision.Annotations, annotation.Cluster{Autoscaler: r.config()})
+}
