@@ -1,0 +1,106 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+
+	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+)
+
+const testGPU = "test.headroom.dev/gpu"
+
+// advertiseGPUs gives every node more than any budget here, until the test ends.
+func advertiseGPUs(r *rig.Rig) {
+	nodes, err := r.Kube.CoreV1().Nodes().List(r.Ctx, metav1.ListOptions{})
+	r.Must(err)
+	advertise := func(amount string) {
+		patch := fmt.Sprintf(`{"status": {"capacity": {%[1]q: %[2]s}, "allocatable": {%[1]q: %[2]s}}}`, testGPU, amount)
+		for _, node := range nodes.Items {
+			_, err := r.Kube.CoreV1().Nodes().Patch(r.Ctx, node.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
+			r.Must(err)
+		}
+	}
+	advertise(`"100"`)
+	r.T.Cleanup(func() { advertise("null") })
+}
+
+func withTwoGPUs(s *servingv1.Service) {
+	resources := &s.Spec.Template.Spec.Containers[0].Resources
+	if resources.Limits == nil {
+		resources.Limits = corev1.ResourceList{}
+	}
+	resources.Limits[testGPU] = resource.MustParse("2")
+}
+
+// watchPeakPods returns the most pods that the namespace has held at once, terminating ones included.
+func watchPeakPods(r *rig.Rig) (stop func() int) {
+	w, err := r.Kube.CoreV1().Pods(r.Namespace).Watch(r.Ctx, metav1.ListOptions{})
+	r.Must(err)
+	r.T.Cleanup(w.Stop)
+	result := make(chan int, 1)
+	go func() {
+		pods, peak := map[string]bool{}, 0
+		for event := range w.ResultChan() {
+			pod, ok := event.Object.(*corev1.Pod)
+			if !ok {
+				continue
+			}
+			if pods[pod.Name] = true; event.Type == "DELETED" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+				delete(pods, pod.Name)
+			}
+			peak = max(peak, len(pods))
+		}
+		result <- peak
+	}()
+	return func() int { w.Stop(); return <-result }
+}
+
+func TestBudgetGivesOneServicesSparesToAnothersRequests(t *testing.T) {
+	r := rig.New(t)
+	advertiseGPUs(r)
+	mustApply(r, scalingManifest("ScaleBudget", "gpus", "limits: {"+testGPU+": 6}"))
+	b := r.Service("b").Concurrency(1).Set("initial-scale", "0", "target-utilization-percentage", "100").With(withTwoGPUs).Submit()
+	a := r.Service("a").Concurrency(1).Set("scale-buffer", "4").With(withTwoGPUs).Create()
+	b.WaitReady()
+	peak := watchPeakPods(r)
+	a.Revision.WaitPods(3)
+	a.Hold(1).WaitServed(1)
+
+	load := b.Hold(2)
+	a.Revision.WaitReplicas(1)
+	load.WaitServed(2)
+	budgets := scalingclient.NewForConfigOrDie(r.Config).ScaleBudgets(r.Namespace)
+	r.Eventually("the status shows the use, and who is short", func() error {
+		got, err := budgets.Get(r.Ctx, "gpus", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		return rig.Equal(fmt.Sprint(got.Status.Summary, got.Status.Short), fmt.Sprintf("%s: 6/6[{%s 5 1 Buffer}]", testGPU, a.Revision.Name))
+	})
+	if decided := a.Revision.PodAutoscaler().Status.GetCondition("Decided"); !strings.Contains(decided.Message, "ScaleBudget gpus") {
+		t.Errorf("the PodAutoscaler does not name the budget: %+v", decided)
+	}
+	if got := peak(); got != 3 {
+		t.Errorf("there were %d pods at once, and the budget is for 3", got)
+	}
+}
+
+func TestBudgetLetsARolloutComplete(t *testing.T) {
+	r := rig.New(t)
+	mustApply(r, scalingManifest("ScaleBudget", "pods", "limits: {pods: 3}"))
+	svc := r.Service("shop").Set("min-scale", "2").Create()
+	first, second := svc.Revision, svc.Edit("window", "7s")
+	svc.WaitReady()
+	first.WaitReplicas(0)
+	second.WaitReplicas(2)
+}
