@@ -21,7 +21,7 @@ func (r Range) apply(previous int32, in *Input) int32 {
 	if !r.IsSet() {
 		return d.Pods
 	}
-	higher := max(d.Mean, d.Newest)
+	higher := max(d.Mean, d.Counted())
 	next := previous
 	switch {
 	case higher == 0:
@@ -41,10 +41,10 @@ func (r Range) present(demand int32, in *Input) int32 {
 	switch {
 	case !r.IsSet():
 		return d.Present
-	case d.Newest > 0 && !r.below(d.Newest, demand, in.Capacity):
+	case d.Counted() > 0 && !r.below(d.Counted(), demand, in.Capacity):
 		return demand
 	}
-	return min(demand, max(d.Need, load.Pods(d.Newest, r.Aim*in.Capacity)))
+	return min(demand, max(d.Need, load.Pods(d.Counted(), r.Aim*in.Capacity)))
 }
 
 func (r Range) above(load float64, pods int32, capacity float64) bool {

@@ -5,10 +5,22 @@ import (
 	"time"
 )
 
+const (
+	// peakHolds fit in a window: for one of them the highest Need keeps its
+	// pods. It bridges the lulls within a burst.
+	peakHolds = 3
+	// shortfallWeight is how many times the slots that were lacking count in the
+	// mean. A burst is over before its pods arrive, so they are sized for the next.
+	shortfallWeight = 1.5
+)
+
 // Demand is the pods that a Revision's load needs, before any rule.
 type Demand struct {
-	// Newest is the load right now, and Mean the load over the window.
+	// Newest is the load right now, and Mean the load that counted over the window.
 	Newest, Mean float64
+	// Passing is the part of Newest that does not count: waiting requests that
+	// fewer slots will soon have served.
+	Passing float64
 	// Need is the pods that the newest load needs at full utilization.
 	Need int32
 	// Peak is the highest Need that still counts. Need <= Peak.
@@ -21,6 +33,9 @@ type Demand struct {
 	Present int32
 }
 
+// Counted is the newest load that needs a slot of its own.
+func (d *Demand) Counted() float64 { return d.Newest - d.Passing }
+
 // Pods is how many pods carry load at perPod each. It forgives the rounding
 // error of a mean, saturates, and gives any load at all one pod.
 func Pods(load, perPod float64) int32 {
@@ -30,57 +45,78 @@ func Pods(load, perPod float64) int32 {
 	return int32(min(max(math.Ceil(load/perPod-1e-6), 1), math.MaxInt32))
 }
 
-// estimator is the demand estimate: all judgement about load is here.
+// estimator is the demand estimate: all judgement about load is here and in backlog.
+//
+// Demand is the highest of three: what the newest load needs, held for part of
+// a window; the window's mean at target utilization; and the highest such mean
+// of the last window, which stops the count from following every ripple. Once
+// load has been constant for a window, zero included, only that load counts.
+//
+// Its clock is the seconds that it has observed, so a gap in the data ages nothing.
 type estimator struct {
-	// window holds the seconds since load began, oldest first.
-	window []flow
-	// service is the time that a request holds a slot; 0 is not known.
-	service time.Duration
+	backlog backlog
+	// seconds have been observed since load began; 0 is idle.
+	seconds int
+	window  window
+	// peaks and means are in the unit of metric.
+	peaks, means highest
+	metric       Metric
 }
 
 // observe takes in one closed second.
 func (e *estimator) observe(z Sizing, s second) {
-	// A second with a source missing says only that load was at least this.
-	if !s.complete && s.in(z.Metric) <= e.mean().in(z.Metric) {
+	if e.idle() && s.flow == (flow{}) {
 		return
 	}
-	e.window = append(e.window, s.flow)
-	if extra := len(e.window) - int(z.Window/time.Second); extra > 0 {
-		e.window = e.window[extra:]
+	counted, weighted := e.backlog.observe(z, s)
+	// A second with a source missing says only that load was at least this.
+	if !s.complete && weighted.in(z.Metric) <= e.window.mean().in(z.Metric) {
+		return
 	}
-	if e.mean() == (flow{}) {
-		e.window = nil
+	span := windowSeconds(z)
+	settled := e.backlog.level.seconds >= span
+	if settled && s.flow == (flow{}) {
+		*e = estimator{backlog: backlog{service: e.backlog.service}}
+		return
 	}
+	if e.seconds++; e.seconds == 2 && weighted.in(z.Metric) > e.window.mean().in(z.Metric) {
+		e.window.clear() // The first second showed only the request that began the load.
+	}
+	e.window.add(weighted, span)
+	if settled || e.metric != z.Metric {
+		e.peaks.clear()
+		e.means.clear()
+		e.metric = z.Metric
+	}
+	e.peaks.add(e.seconds, max(1, span/peakHolds), counted.in(z.Metric))
+	// A young window's mean is of a few seconds only, and is not worth holding.
+	e.means.add(e.seconds, span, e.window.total().in(z.Metric)/float64(span))
 }
 
-func (e *estimator) mean() (f flow) {
-	for _, s := range e.window {
-		f = f.plus(s)
-	}
-	return f.times(1 / float64(max(1, len(e.window))))
-}
+func windowSeconds(z Sizing) int { return max(1, int(z.Window/time.Second)) }
 
 // idle reports whether seconds with no load would change nothing.
-func (e *estimator) idle() bool { return len(e.window) == 0 }
+func (e *estimator) idle() bool { return e.seconds == 0 }
 
-func (e *estimator) serviceTime() time.Duration { return e.service }
+func (e *estimator) serviceTime() time.Duration { return e.backlog.service.learned() }
 
-func (e *estimator) assumeServiceTime(d time.Duration) {
-	if e.service == 0 {
-		e.service = d
+func (e *estimator) assumeServiceTime(d time.Duration) { e.backlog.service.assume(d) }
+
+func (e *estimator) demand(z Sizing, newest flow, ready int32) Demand {
+	counted, _ := e.backlog.count(z, newest, ready)
+	now, mean := counted.in(z.Metric), e.window.mean().in(z.Metric)
+	if e.seconds <= 1 {
+		mean = max(mean, now)
 	}
-}
-
-func (e *estimator) demand(z Sizing, newest flow, _ int32) Demand {
-	mean := e.mean()
-	if e.idle() {
-		mean = newest
-	}
-	d := Demand{Newest: newest.in(z.Metric), Mean: mean.in(z.Metric)}
+	d := Demand{Newest: newest.in(z.Metric), Mean: mean, Passing: newest.in(z.Metric) - now}
 	// A request in flight needs a pod even when none is arriving.
-	d.Need = max(Pods(d.Newest, z.Capacity), min(1, Pods(newest.concurrency, 1)))
-	d.Peak = d.Need
-	d.Pods = max(d.Need, Pods(d.Mean, z.Target))
-	d.Present = max(d.Need, min(d.Pods, Pods(d.Newest, z.Target)))
+	d.Need = max(Pods(now, z.Capacity), min(1, Pods(newest.concurrency, 1)))
+	d.Peak, d.Pods = d.Need, Pods(mean, z.Target)
+	d.Present = max(d.Need, min(d.Pods, Pods(now, z.Target)))
+	if e.metric == z.Metric {
+		d.Peak = max(d.Peak, Pods(e.peaks.value(), z.Capacity))
+		d.Pods = max(d.Pods, Pods(e.means.value(), z.Target))
+	}
+	d.Pods = max(d.Pods, d.Peak)
 	return d
 }

@@ -52,8 +52,10 @@ type source struct {
 
 // second is one closed second of a Revision's load.
 type second struct {
-	// flow is the mean load, and the requests that arrived.
+	// flow is the newest load at its end. Reports are means over a second already.
 	flow
+	// arrivals is the requests that arrived in it.
+	arrivals float64
 	// ready is the pods that could serve it.
 	ready int32
 	// complete is false if a source was missing: flow is then a lower bound.
@@ -101,7 +103,7 @@ func (m *Meter) Report(now time.Duration, r Report) {
 	case m.sources[i].announced:
 		next.flow = next.flow.plus(flow{1, 1})
 	}
-	m.open.rate += r.Requests
+	m.open.arrivals += r.Requests
 
 	switch {
 	case next.flow == flow{}:
@@ -187,7 +189,7 @@ func (m *Meter) newest() flow {
 // advance closes every second that ended by now.
 func (m *Meter) advance(now time.Duration) {
 	for now >= m.opened+time.Second {
-		if len(m.sources) == 0 && !m.Direct() && m.estimator.idle() && m.open.flow == (flow{}) {
+		if len(m.sources) == 0 && !m.Direct() && m.estimator.idle() && m.open.arrivals == 0 {
 			// Nothing would change however many seconds passed, as after a sleep.
 			m.opened += (now - m.opened).Truncate(time.Second)
 			m.upTo, m.sums, m.open = m.opened, [2]flow{}, second{complete: m.complete}
@@ -203,15 +205,13 @@ func (m *Meter) gather(until time.Duration) {
 	if until <= m.upTo {
 		return
 	}
-	elapsed := (until - m.upTo).Seconds()
-	m.open.concurrency += m.newest().concurrency * elapsed
-	m.open.rate += m.direct.rate * elapsed
+	m.open.arrivals += m.direct.rate * (until - m.upTo).Seconds()
 	m.upTo = until
 }
 
 func (m *Meter) closeSecond() {
 	if m.opened >= m.born+Settling {
-		m.open.ready = m.ready
+		m.open.flow, m.open.ready = m.newest(), m.ready
 		m.estimator.observe(m.sizing, m.open)
 	}
 	m.opened += time.Second
