@@ -1,0 +1,202 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+)
+
+var shop = Key{Namespace: "team", Name: "shop-00001"}
+
+// fate is what the fake API server does with a write.
+type fate int
+
+const (
+	accepted fate = iota
+	refused
+	// landsUnanswered applies the write and returns a time-out.
+	landsUnanswered
+)
+
+type write struct {
+	at       time.Duration
+	replicas int32
+}
+
+// fakeAPI holds one Deployment, whose pods are ready as soon as they are asked for.
+type fakeAPI struct {
+	t     *testing.T
+	began time.Time
+
+	mu       sync.Mutex
+	uid      types.UID
+	settings scaler.Settings
+	good     map[string]string
+	target   Target
+	writes   []write
+	// fates are used up one for each write; away refuses everything.
+	fates   []fate
+	away    bool
+	spared  []int32
+	scrapes int
+	// load is the requests at the activator, and arrived those not reported yet.
+	load, arrived float64
+}
+
+func newAPI(t *testing.T, replicas int32, change func(*scaler.Settings)) *fakeAPI {
+	a := &fakeAPI{
+		t: t, began: time.Now(), uid: "first",
+		target: Target{UID: "deployment", Generation: 1, Version: "1", Replicas: replicas},
+		settings: scaler.Settings{
+			Sizing:    load.Sizing{Capacity: 1, Target: 1, Slots: 1, Window: time.Minute},
+			Lifecycle: lifecycle.Config{Grace: 30 * time.Second, ProgressDeadline: 10 * time.Minute, BurstCapacity: 211, ActivatorCapacity: 100},
+		},
+	}
+	if change != nil {
+		change(&a.settings)
+	}
+	return a
+}
+
+func (a *fakeAPI) with(change func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change()
+}
+
+func (a *fakeAPI) setLoad(requests float64) {
+	a.with(func() { a.arrived, a.load = a.arrived+max(0, requests-a.load), requests })
+}
+
+// touch changes the Deployment, as its own controller or another writer would.
+func (a *fakeAPI) touch(change func(*Target)) {
+	before := a.target
+	change(&a.target)
+	if a.target != before {
+		a.target.Generation++
+	}
+	version, _ := strconv.Atoi(a.target.Version)
+	a.target.Version = strconv.Itoa(version + 1)
+}
+
+func (a *fakeAPI) wantReplicas(want int32) {
+	a.t.Helper()
+	synctest.Wait()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.target.Replicas != want {
+		a.t.Fatalf("at %v: %d replicas, want %d; writes: %v", time.Since(a.began), a.target.Replicas, want, a.writes)
+	}
+}
+
+// process is one controller: an Engine, with the reconciler's part played by sync.
+type process struct {
+	*Engine
+	api  *fakeAPI
+	kill context.CancelFunc
+	// leads, and blind for a process whose watch shows nothing new, are guarded by api.mu.
+	leads, blind bool
+}
+
+func (a *fakeAPI) start(leads bool) *process {
+	ctx, cancel := context.WithCancel(a.t.Context())
+	p := &process{api: a, leads: leads}
+	p.Engine = New(p, zap.NewNop().Sugar())
+	p.kill = func() {
+		cancel()
+		synctest.Wait()
+	}
+	p.SetUnheard(false)
+	go p.Run(ctx)
+	p.sync()
+	return p
+}
+
+func (p *process) sync() Status {
+	a := p.api
+	a.mu.Lock()
+	o := Observation{
+		UID: a.uid, Settings: a.settings, Good: a.good, Target: a.target,
+		World: scaler.World{Ready: a.target.Replicas}, Found: scaler.Found{Phase: lifecycle.Active, Initialized: true},
+	}
+	if a.target.Replicas == 0 {
+		o.Found.Phase = lifecycle.Inactive
+	}
+	a.mu.Unlock()
+	return p.Sync(shop, &o)
+}
+
+// pass lets time pass, with a report each second while there is load.
+func (a *fakeAPI) pass(d time.Duration, processes ...*process) {
+	for end := time.Now().Add(d); time.Now().Before(end); {
+		time.Sleep(time.Second)
+		a.mu.Lock()
+		report, away := load.Report{Source: "activator", Concurrency: a.load, Requests: a.arrived}, a.away
+		a.arrived = 0
+		a.mu.Unlock()
+		for _, p := range processes {
+			p.Report(shop, report)
+			synctest.Wait()
+			if !away && !p.blind {
+				p.sync()
+			}
+		}
+		synctest.Wait()
+	}
+}
+
+func (p *process) Leads(string) (leads bool) {
+	p.api.with(func() { leads = p.leads })
+	return leads
+}
+
+func (*process) Changed(Key) {}
+
+func (p *process) Read(context.Context, Key) (t Target, err error) {
+	p.api.with(func() { t = p.api.target })
+	return t, nil
+}
+
+func (p *process) Write(_ context.Context, _ Key, c Change) (Target, error) {
+	a := p.api
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	next := accepted
+	if len(a.fates) > 0 {
+		next, a.fates = a.fates[0], a.fates[1:]
+	}
+	switch {
+	case a.away || next == refused:
+		return Target{}, errors.New("refused")
+	case c.Version != a.target.Version:
+		return Target{}, ErrConflict
+	}
+	a.touch(func(t *Target) { t.Replicas, t.Record = c.To, c.Record })
+	a.writes = append(a.writes, write{time.Since(a.began), c.To})
+	if next == landsUnanswered {
+		return Target{}, context.DeadlineExceeded
+	}
+	return a.target, nil
+}
+
+func (p *process) Spare(_ context.Context, _ Key, keep int32) {
+	p.api.with(func() { p.api.spared = append(p.api.spared, keep) })
+}
+
+func (p *process) Scrape(context.Context, Key) load.Scrape {
+	p.api.with(func() { p.api.scrapes++ })
+	return load.Scrape{Asked: 1, Answered: 1}
+}
+
+func (*process) Probe(context.Context, Key, bool) (time.Duration, bool) { return time.Hour, true }

@@ -1,0 +1,101 @@
+package load
+
+import (
+	"fmt"
+	"testing"
+	"time"
+)
+
+var oneAtATime = Sizing{Capacity: 1, Target: 1, Slots: 1, Window: time.Minute}
+
+func TestTheFirstRequestIsAddedBack(t *testing.T) {
+	for name, c := range map[string]struct {
+		wire []Report
+		want []float64
+	}{
+		"one waiting request":  {[]Report{{"a", 1, 1}, {"a", 0, 0}, {"a", 1, 0}, {"a", 0, 0}}, []float64{1, 1, 1, 0}},
+		"a burst":              {[]Report{{"a", 1, 1}, {"a", 7, 7}, {"a", 8, 0}}, []float64{1, 8, 8}},
+		"listening began late": {[]Report{{"a", 1, 0}, {"a", 1, 0}}, []float64{1, 1}},
+		"two activators":       {[]Report{{"a", 1, 1}, {"b", 1, 1}, {"a", 2, 2}, {"b", 0, 0}}, []float64{1, 2, 4, 4}},
+		"a second waking":      {[]Report{{"a", 1, 1}, {"a", 0, 0}, {"a", 0, 0}, {"a", 1, 1}, {"a", 0, 0}}, []float64{1, 1, 0, 1, 1}},
+	} {
+		m := NewMeter(0, oneAtATime)
+		for i, r := range c.wire {
+			now := time.Duration(i) * time.Second
+			m.Report(now, r)
+			if got := m.Demand(now, 0, true).Newest; got != c.want[i] {
+				t.Errorf("%s: after message %d the load is %v, want %v", name, i, got, c.want[i])
+			}
+		}
+	}
+}
+
+func TestADeadActivatorsLoadExpires(t *testing.T) {
+	m := NewMeter(0, oneAtATime)
+	m.Report(0, Report{"dies", 5, 0})
+	for now := time.Duration(0); now <= 10*time.Second; now += time.Second {
+		m.Report(now, Report{"lives", 2, 0})
+		want := 7.0
+		if now >= reportLife {
+			want = 2
+		}
+		if got := m.Demand(now, 7, true).Newest; got != want {
+			t.Errorf("at %v the load is %v, want %v", now, got, want)
+		}
+	}
+}
+
+func TestLoadThatChangesPathIsNotCountedTwice(t *testing.T) {
+	// One source shows the move a second and a half before the other.
+	for _, toPods := range []bool{true, false} {
+		m := NewMeter(0, oneAtATime)
+		for now := time.Duration(0); now < 30*time.Second; now += 500 * time.Millisecond {
+			from, to := 10.0, 0.0
+			if now >= 10*time.Second {
+				to = 10
+			}
+			if now >= 11500*time.Millisecond {
+				from = 0
+			}
+			if !toPods {
+				from, to = to, from
+			}
+			m.Report(now, Report{"a", from, 0})
+			m.Scraped(now, Scrape{Concurrency: to, Asked: 10, Answered: 10})
+			if d := m.Demand(now, 10, true); d.Newest != 10 || d.Pods != 10 {
+				t.Fatalf("to pods %v, at %v: %+v", toPods, now, d)
+			}
+		}
+	}
+}
+
+func TestLoadThatStaysOnBothPathsIsSummed(t *testing.T) {
+	m := NewMeter(0, oneAtATime)
+	for now := time.Duration(0); now <= 2*time.Second; now += time.Second {
+		m.Report(now, Report{"a", 3, 0})
+		m.Scraped(now, Scrape{Concurrency: 4, Asked: 4, Answered: 4})
+	}
+	if got := m.Demand(2*time.Second, 4, true).Newest; got != 7 {
+		t.Errorf("the load is %v, want 7", got)
+	}
+}
+
+func TestAPodThatDoesNotAnswerIsNotIdle(t *testing.T) {
+	m := NewMeter(0, oneAtATime)
+	for _, round := range []Scrape{{Concurrency: 3, Answered: 3, Asked: 4}, {Asked: 4}} {
+		m.Scraped(0, round)
+		if got := m.Demand(0, 4, true).Newest; got != 4 {
+			t.Errorf("after %+v the load is %v, want 4", round, got)
+		}
+	}
+}
+
+func TestEverNewSourcesTakeBoundedMemory(t *testing.T) {
+	m := NewMeter(0, oneAtATime)
+	for i := range 2 * maxSources {
+		m.Report(0, Report{fmt.Sprint(i), 1, 0})
+	}
+	if len(m.sources) != maxSources {
+		t.Errorf("%d sources are kept", len(m.sources))
+	}
+}
