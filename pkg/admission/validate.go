@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
+	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"knative.dev/pkg/apis"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
@@ -17,7 +18,9 @@ import (
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
 	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
 
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 )
 
 // verdict is what a check found. Any refusal refuses the request.
@@ -26,12 +29,14 @@ type verdict struct{ refusals, warnings []string }
 // check judges one request. An error means that it could not.
 type check func(context.Context, *admissionv1.AdmissionRequest, annotation.Cluster) (verdict, error)
 
-// checks has a line for each kind that is validated. A custom resource with a
-// Validate method needs only validated[ItsType].
+// checks has a line for each kind that is validated.
 var checks = map[schema.GroupKind]check{
 	{Group: serving.GroupName, Kind: "Service"}:       checkAnnotations,
 	{Group: serving.GroupName, Kind: "Configuration"}: checkAnnotations,
 	{Group: serving.GroupName, Kind: "Revision"}:      checkAnnotations,
+
+	{Group: v1alpha1.SchemeGroupVersion.Group, Kind: "ScaleOverride"}: reviewed(override.Review),
+	{Group: v1alpha1.SchemeGroupVersion.Group, Kind: "ScaleBudget"}:   reviewed(override.ReviewBudget),
 }
 
 // NewValidator returns the webhook that refuses bad settings.
@@ -63,33 +68,24 @@ func (v validator) admit(ctx context.Context, req *admissionv1.AdmissionRequest)
 	return response
 }
 
-// validated checks a custom resource with its own Validate method. An update
-// that leaves the spec alone always passes.
-func validated[T any, P interface {
-	*T
-	apis.Validatable
-}](ctx context.Context, req *admissionv1.AdmissionRequest, _ annotation.Cluster) (verdict, error) {
-	if req.Operation == admissionv1.Update && sameSpec(req.OldObject.Raw, req.Object.Raw) {
-		return verdict{}, nil
-	}
-	var (
-		resource T
-		v        verdict
-	)
-	// The schema has passed it, so what does not decode is a malformed value,
-	// such as a duration. Once stored, it would break every list of its kind.
-	if err := json.Unmarshal(req.Object.Raw, &resource); err != nil {
-		v.refusals = append(v.refusals, err.Error())
+// reviewed checks a custom resource. An update that leaves the spec alone always passes.
+func reviewed[T any](review func(*T, time.Time) (field.ErrorList, []string)) check {
+	return func(_ context.Context, req *admissionv1.AdmissionRequest, _ annotation.Cluster) (verdict, error) {
+		if req.Operation == admissionv1.Update && sameSpec(req.OldObject.Raw, req.Object.Raw) {
+			return verdict{}, nil
+		}
+		// Once stored, what does not decode would break every list of its kind.
+		var resource T
+		if err := json.Unmarshal(req.Object.Raw, &resource); err != nil {
+			return verdict{refusals: []string{err.Error()}}, nil //nolint:nilerr // It is the verdict.
+		}
+		errs, warnings := review(&resource, time.Now())
+		v := verdict{warnings: warnings}
+		for _, err := range errs {
+			v.refusals = append(v.refusals, err.Error())
+		}
 		return v, nil
 	}
-	for _, p := range P(&resource).Validate(ctx).WrappedErrors() {
-		if p.Level == apis.WarningLevel {
-			v.warnings = append(v.warnings, p.Error())
-		} else {
-			v.refusals = append(v.refusals, p.Error())
-		}
-	}
-	return v, nil
 }
 
 func sameSpec(before, after []byte) bool {

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -9,10 +8,10 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"knative.dev/pkg/apis"
 	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 )
 
 // object writes one of Serving's kinds, with fields that no release has yet.
@@ -107,28 +106,18 @@ func TestWhatCannotBeReadIsAdmitted(t *testing.T) {
 	}
 }
 
-type widget struct {
-	Spec struct {
-		Size int `json:"size"`
-	} `json:"spec"`
-}
-
-func (w *widget) Validate(context.Context) *apis.FieldError {
-	if w.Spec.Size < 0 {
-		return apis.ErrInvalidValue(w.Spec.Size, "spec.size")
-	}
-	return apis.ErrGeneric("small", "spec.size").At(apis.WarningLevel)
-}
-
 func TestCustomResources(t *testing.T) {
-	const good, bad = `{"spec": {"size": 1}}`, `{"spec": {"size": -1}}`
+	const (
+		odd = `{"spec": {"target": {"selector": {}}, "minScale": 1}}`
+		bad = `{"spec": {"target": {"service": "shop"}, "maxScale": 0}}`
+	)
 	for _, tc := range []struct {
 		before, after      string
 		refusals, warnings int
 	}{
-		{"", good, 0, 1}, {"", bad, 1, 0}, {good, bad, 1, 0}, {bad, bad, 0, 0}, {"", `{"spec": {"size": "big"}}`, 1, 0},
+		{"", odd, 0, 1}, {"", bad, 1, 0}, {odd, bad, 1, 0}, {bad, bad, 0, 0}, {"", `{"spec": {"minScale": "big"}}`, 1, 0},
 	} {
-		got, err := validated[widget](t.Context(), request("Widget", tc.before, tc.after), annotation.Cluster{})
+		got, err := reviewed(override.Review)(t.Context(), request("ScaleOverride", tc.before, tc.after), annotation.Cluster{})
 		if err != nil || len(got.refusals) != tc.refusals || len(got.warnings) != tc.warnings {
 			t.Errorf("%s to %s: got %+v, %v", tc.before, tc.after, got, err)
 		}

@@ -4,27 +4,32 @@ package lint
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"knative.dev/pkg/apis"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"knative.dev/serving/pkg/apis/serving"
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
 
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/manifest"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 )
 
-// checks has a line for each kind that is linted. A custom resource with a
-// Validate method needs only validated[ItsType].
+// checks has a line for each kind that is linted.
 var checks = map[schema.GroupKind]func(*linter){
 	{Group: serving.GroupName, Kind: "Service"}:            (*linter).templated,
 	{Group: serving.GroupName, Kind: "Configuration"}:      (*linter).templated,
 	{Group: serving.GroupName, Kind: "Revision"}:           (*linter).revision,
 	{Group: "serving.kserve.io", Kind: "InferenceService"}: (*linter).inferenceService,
+
+	{Group: v1alpha1.SchemeGroupVersion.Group, Kind: "ScaleOverride"}: reviewed(override.Review),
+	{Group: v1alpha1.SchemeGroupVersion.Group, Kind: "ScaleBudget"}:   reviewed(override.ReviewBudget),
 }
 
 // Severity says whether a Finding fails the run.
@@ -148,28 +153,24 @@ func (l *linter) readCluster(objects []manifest.Object) {
 	}
 }
 
-// validated checks a custom resource with its own Validate method. A field
-// that the type does not have is an error, as it is for kubectl.
-func validated[T any, P interface {
-	*T
-	apis.Validatable
-}](l *linter) {
-	var resource T
-	unknown, err := l.object.DecodeStrict(&resource)
-	if err != nil {
-		l.fault(err)
-		return
-	}
-	l.fault(unknown)
-	problems := P(&resource).Validate(apis.WithinCreate(context.Background()))
-	for _, p := range problems.WrappedErrors() {
-		at, severity := l.object.Position(), Error
-		if len(p.Paths) > 0 {
-			at = l.object.FieldPosition(p.Paths[0])
+// reviewed checks a custom resource. A field that the type does not have is an
+// error, as it is for kubectl.
+func reviewed[T any](review func(*T, time.Time) (field.ErrorList, []string)) func(*linter) {
+	return func(l *linter) {
+		var resource T
+		unknown, err := l.object.DecodeStrict(&resource)
+		if err != nil {
+			l.fault(err)
+			return
 		}
-		if p.Level == apis.WarningLevel {
-			severity = Warning
+		l.fault(unknown)
+		errs, warnings := review(&resource, time.Now())
+		for _, err := range errs {
+			l.add(l.object.FieldPosition(err.Field), Error, err.Error())
 		}
-		l.add(at, severity, oneLine(p))
+		for _, warning := range warnings {
+			path, _, _ := strings.Cut(warning, " ")
+			l.add(l.object.FieldPosition(path), Warning, warning)
+		}
 	}
 }

@@ -1,13 +1,10 @@
 package lint
 
 import (
-	"context"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"knative.dev/pkg/apis"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/manifest"
 )
@@ -20,35 +17,34 @@ func TestTheExamplesAreClean(t *testing.T) {
 	}
 }
 
-type widget struct {
-	metav1.TypeMeta `json:",inline"`
-	Spec            struct {
-		Size int `json:"size"`
-	} `json:"spec"`
-}
-
-func (w *widget) Validate(context.Context) *apis.FieldError {
-	return apis.ErrInvalidValue(w.Spec.Size, "spec.size", "too big").Also(apis.ErrGeneric("odd", "spec").At(apis.WarningLevel))
-}
-
 func TestCustomResources(t *testing.T) {
-	objects, err := manifest.Read([]string{"-"}, strings.NewReader("kind: Widget\nspec:\n  sise: 1\n  size: 9\n---\nkind: Widget\nspec: []"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var l linter
-	for _, l.object = range objects {
-		validated[widget](&l)
-	}
+	objects, err := manifest.Read([]string{"-"}, strings.NewReader(`apiVersion: scaling.headroom.dev/v1alpha1
+kind: ScaleOverride
+spec:
+  target: {service: shop}
+  minscale: 1
+  action: Stop
+  window:
+    cron: "@daily"
+    duration: 1h
+    timeZone: Europe/Berln
+---
+apiVersion: scaling.headroom.dev/v1alpha1
+kind: ScaleBudget
+spec:
+  limits:
+    memory: 64
+---
+{apiVersion: scaling.headroom.dev/v1alpha1, kind: ScaleBudget, spec: []}`))
 	var got []string
-	for _, f := range l.findings {
+	for _, f := range Check(objects, err, "").Findings {
 		got = append(got, f.String())
 	}
 	want := []string{
-		`<stdin>:3: error: Widget: unknown field "spec.sise"`,
-		`<stdin>:4: error: Widget: invalid value: 9: spec.size: too big`,
-		`<stdin>:2: warning: Widget: odd: spec`,
-		`<stdin>:7: error: Widget: spec must be a mapping, not a list`,
+		`<stdin>:5: error: ScaleOverride: unknown field "spec.minscale"`,
+		`<stdin>:10: error: ScaleOverride: spec.window.timeZone: Invalid value: "Europe/Berln": no such time zone. Write an IANA name, such as Europe/Prague`,
+		`<stdin>:16: warning: ScaleBudget: spec.limits.memory is under a megabyte, so no pod that requests memory fits. Write, for example, 64Gi`,
+		`<stdin>:18: error: ScaleBudget: spec must be a mapping, not a list`,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -189,26 +189,6 @@ func (p *problems) duration(text string, low, high time.Duration, path *field.Pa
 	return d
 }
 
-// Warnings returns what is allowed in a Rule, but probably not meant.
-func (r *Rule) Warnings(now time.Time) []string {
-	var warnings []string
-	if _, open := r.Schedule.Open(now); !open {
-		if _, ok := r.Schedule.Next(now); !ok {
-			warnings = append(warnings, "spec.window has already closed, so the override has no effect")
-		}
-	}
-	if r.lead != nil && *r.lead > 0 && r.Effect.Min.Pods == 0 {
-		warnings = append(warnings, "spec.window.lead has no effect, because only a minScale opens early")
-	}
-	if r.Effect.StopBy != "" && r.Effect != (Effect{StopBy: r.Effect.StopBy}) {
-		warnings = append(warnings, "spec.action is Stop, so minScale, maxScale and scaleBuffer have no effect")
-	}
-	if r.Selector != nil && r.Selector.Empty() {
-		warnings = append(warnings, "spec.target.selector is empty, so it picks every Service in the namespace")
-	}
-	return warnings
-}
-
 // Summarize writes errors on one line of bounded length.
 func Summarize(errs field.ErrorList) string { return fmt.Sprintf("%.2000s", errs.ToAggregate()) }
 
