@@ -49,6 +49,7 @@ func newRootCommand() *cobra.Command {
 	)
 	root.AddCommand(newSimulateCommand())
 	root.AddCommand(newLintCommand())
+	root.AddCommand(newOverrideCommand())
 	return root
 }
 

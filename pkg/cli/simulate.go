@@ -40,7 +40,7 @@ func newSimulateCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&o.steps, "load", "", "Long requests in flight from each time on, as in 0s=4,5m=9")
 	flags.Var((*typedDuration)(&o.length), "for", "Length of the run (default for a trace: until its last request ends)")
-	flags.StringVar(&o.at, "at", "", "Wall clock at the start, in RFC 3339")
+	flags.StringVar(&o.at, "at", "", "Wall clock at the start, for the ScaleOverrides in -f, in RFC 3339 (default: now)")
 	flags.StringVar(&o.compare, "compare", "", "Add a run of another autoscaler: kpa")
 	flags.StringVar(&o.report, "report", "", "Write charts to this self-contained HTML file")
 	o.output = addOutputFlag(cmd)
@@ -60,8 +60,15 @@ func (o *simulateOptions) run(cmd *cobra.Command) error {
 	scenario.Timeline = *o.output == outputJSON || o.report != ""
 
 	result := report.Simulation{Service: subject.service.Name, Scenario: scenario, Runs: []report.Run{{Autoscaler: report.Headroom}}}
-	autoscalers := []sim.Autoscaler{&sim.Headroom{Settings: subject.settings}}
+	overrides, err := readOverrides(subject, o.wallClock, o.startTime, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	autoscalers := []sim.Autoscaler{&sim.Headroom{Settings: subject.settings, Adjust: overrides.adjust}}
 	if o.compare != "" {
+		if len(overrides.rules) > 0 {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Warning: overrides apply to Headroom's run alone")
+		}
 		result.Runs = append(result.Runs, report.Run{Autoscaler: report.KPA})
 		autoscalers = append(autoscalers, kpa.New(subject.pa, subject.cluster.Autoscaler))
 	}

@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/util/retry"
+	servingclient "knative.dev/serving/pkg/client/clientset/versioned/typed/serving/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
+)
+
+const (
+	// madeByKey marks the overrides that `set` may replace without being given their name.
+	madeByKey   = "app.kubernetes.io/managed-by"
+	madeByValue = "kn-headroom"
+	// statusPatience is how long `set` waits to hear from the controller.
+	statusPatience = 5 * time.Second
+)
+
+type overrideSetOptions struct {
+	overrideFlags
+	kube   *genericclioptions.ConfigFlags
+	dryRun bool
+	output *outputFormat
+}
+
+func newOverrideSetCommand(kube *genericclioptions.ConfigFlags) *cobra.Command {
+	o := overrideSetOptions{kube: kube}
+	cmd := &cobra.Command{
+		Use:   "set (SERVICE | --revision NAME | --selector LABELS)",
+		Short: "Create an override, or replace the one of the same name",
+		Example: `  kn-headroom override set shop --max 5 --for 1h --reason "database failover"
+  kn-headroom override set shop --name final --min 40 --start 2030-06-11T19:00:00+02:00 --for 3h
+  kn-headroom override set -l tier=web --min 10 --cron "30 6 * * MON-FRI" --time-zone Europe/Prague --for 15h40m --dry-run`,
+		RunE: o.run,
+	}
+	o.addTo(cmd.Flags())
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "Print the override as YAML, and leave the cluster alone")
+	o.output = addOutputFlag(cmd)
+	return cmd
+}
+
+func (o *overrideSetOptions) run(cmd *cobra.Command, services []string) error {
+	now, out, notes := time.Now(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	object, rule, err := o.build(services, now)
+	if err != nil {
+		return err
+	}
+	if o.dryRun {
+		for _, warning := range rule.Warnings(now) {
+			fmt.Fprintln(notes, "Warning:", fieldsAsFlags.Replace(warning))
+		}
+		object.Namespace = *o.kube.Namespace
+		if err := o.print(out, object); err != nil {
+			return err
+		}
+		return writeOpenings(notes, rule, now)
+	}
+
+	client, namespace, err := connectScaling(o.kube)
+	if err != nil {
+		return err
+	}
+	if err := o.checkTarget(cmd.Context(), namespace, &object.Spec.Target); err != nil {
+		return err
+	}
+	overrides := client.ScaleOverrides(namespace)
+	saved, replaced, err := o.save(cmd.Context(), overrides, object)
+	if err != nil {
+		return err
+	}
+	if saved = awaitStatus(cmd.Context(), overrides, saved, notes); *o.output == outputJSON {
+		saved.TypeMeta = object.TypeMeta
+		return writeJSON(out, saved)
+	}
+	fmt.Fprintf(out, "Override %s sets %s on %s.\n", saved.Name, describeEffect(&saved.Spec), override.DescribeTarget(&saved.Spec.Target))
+	if replaced != "" {
+		fmt.Fprintf(out, "It replaces one that set %s.\n", printableText(replaced))
+	}
+	return writeOpenings(out, rule, now)
+}
+
+func (o *overrideSetOptions) print(w io.Writer, object *v1alpha1.ScaleOverride) error {
+	if *o.output == outputJSON {
+		return writeJSON(w, object)
+	}
+	text, err := yaml.Marshal(object)
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}
+
+// checkTarget catches a mistyped name. Somebody who may not read the target may still override it.
+func (o *overrideSetOptions) checkTarget(ctx context.Context, namespace string, target *v1alpha1.Target) error {
+	config, err := o.kube.ToRESTConfig()
+	if err != nil {
+		return err
+	}
+	client, err := servingclient.NewForConfig(config)
+	switch {
+	case err != nil:
+		return err
+	case target.Service != "":
+		_, err = client.Services(namespace).Get(ctx, target.Service, metav1.GetOptions{})
+	case target.Revision != "":
+		_, err = client.Revisions(namespace).Get(ctx, target.Revision, metav1.GetOptions{})
+	}
+	if apierrors.IsNotFound(err) {
+		return fmt.Errorf("namespace %s has no %s; to override one that is yet to come, apply the output of --dry-run", namespace, override.DescribeTarget(target))
+	}
+	return nil
+}
+
+// save creates an override or replaces its spec, and says what that spec did.
+func (o *overrideSetOptions) save(ctx context.Context, client scalingclient.ScaleOverrideInterface, object *v1alpha1.ScaleOverride) (saved *v1alpha1.ScaleOverride, replaced string, err error) {
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		old, err := client.Get(ctx, object.Name, metav1.GetOptions{})
+		switch {
+		case apierrors.IsNotFound(err):
+			object.Labels = map[string]string{madeByKey: madeByValue}
+			if saved, err = client.Create(ctx, object, metav1.CreateOptions{}); apierrors.IsNotFound(err) {
+				return fmt.Errorf("%w; is Headroom installed?", err)
+			}
+			return err
+		case err != nil:
+			return err
+		case o.name == "" && (old.Labels[madeByKey] != madeByValue || repeats(old) != repeats(object)):
+			return fmt.Errorf("override %[1]s exists, and sets %[2]s; give another --name to add to it, or --name %[1]s to replace it",
+				old.Name, printableText(describeEffect(&old.Spec)))
+		}
+		replaced, old.Spec = describeEffect(&old.Spec), object.Spec
+		saved, err = client.Update(ctx, old, metav1.UpdateOptions{})
+		return err
+	})
+	return saved, replaced, err
+}
+
+// repeats tells a standing schedule, which a cap for an hour must not wipe out, from a one-off.
+func repeats(o *v1alpha1.ScaleOverride) bool { return o.Spec.Window != nil && o.Spec.Window.Cron != "" }
+
+// awaitStatus returns the override once the controller has seen it, and warns of any trouble.
+func awaitStatus(ctx context.Context, client scalingclient.ScaleOverrideInterface, o *v1alpha1.ScaleOverride, notes io.Writer) *v1alpha1.ScaleOverride {
+	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, statusPatience, false, func(ctx context.Context) (bool, error) {
+		latest, err := client.Get(ctx, o.Name, metav1.GetOptions{})
+		if err == nil {
+			o = latest
+		}
+		return o.Status.ObservedGeneration == o.Generation, err
+	})
+	if err != nil {
+		fmt.Fprintln(notes, "Warning: the override is saved, but the controller has not confirmed it yet.")
+	}
+	for _, c := range troubles(o) {
+		if c.Type != "PodsReady" {
+			fmt.Fprintln(notes, "Warning:", printableText(c.Message))
+		}
+	}
+	return o
+}
