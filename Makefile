@@ -48,8 +48,7 @@ modules:
 	@go mod download
 
 install: modules ## Build Headroom and install it on the local cluster.
-	$(IN_CLUSTER) ko apply --sbom=none -f config/
-	$(IN_CLUSTER) kubectl -n headroom-system rollout status deployment --timeout=2m
+	$(IN_CLUSTER) hack/install
 
 uninstall: ## Delete Headroom's manifests from the local cluster.
 	$(IN_CLUSTER) ko delete -f config/ --ignore-not-found

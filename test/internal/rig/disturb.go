@@ -53,11 +53,10 @@ func (r *Rig) Configure(namespace, name, key, value string) {
 	write(&value)
 }
 
-// Install applies config/ and waits for Headroom to roll out. For serial tests only.
+// Install applies config/ and waits until the relay is attached. For serial tests only.
 func (r *Rig) Install() {
 	r.T.Helper()
-	r.Run("ko", "apply", "--sbom=none", "-f", "config/")
-	r.Run("kubectl", "--namespace", SystemNamespace, "rollout", "status", "deployment", "--timeout=5m")
+	r.Run("hack/install")
 }
 
 // Uninstall deletes config/, and installs it again when the test ends. For serial tests only.
