@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -39,6 +40,8 @@ func Config(data map[string]string) (*leaderelection.Config, error) {
 type Election struct {
 	deadline time.Duration
 	members  []member
+	// identity is the name under which the elector holds leases.
+	identity atomic.Pointer[string]
 
 	// changing orders promotions and demotions.
 	changing sync.Mutex

@@ -2,6 +2,7 @@ package leader
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"go.uber.org/zap"
@@ -48,9 +49,23 @@ func (l leases) Update(ctx context.Context, lease *coordinationv1.Lease, o metav
 		l.election.mu.Lock()
 		delete(l.election.renewed, lease.Name)
 		l.election.mu.Unlock()
-		return l.LeaseInterface.Update(ctx, lease, o)
+		return l.release(ctx, lease, o)
 	}
 	return l.note(ctx, func() (*coordinationv1.Lease, error) { return l.LeaseInterface.Update(ctx, lease, o) })
+}
+
+// release gives up a lease only if it is still ours. The elector does not look:
+// after a pause in the middle of a renewal it would release its successor's,
+// take it again at once, and lead beside it.
+func (l leases) release(ctx context.Context, released *coordinationv1.Lease, o metav1.UpdateOptions) (*coordinationv1.Lease, error) {
+	current, err := l.Get(ctx, released.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if holder := ptr.Deref(current.Spec.HolderIdentity, ""); holder != ptr.Deref(l.election.identity.Load(), "") {
+		return nil, fmt.Errorf("the lease has passed to %q", holder)
+	}
+	return l.LeaseInterface.Update(ctx, released, o)
 }
 
 func (l leases) note(ctx context.Context, write func() (*coordinationv1.Lease, error)) (*coordinationv1.Lease, error) {
@@ -59,6 +74,7 @@ func (l leases) note(ctx context.Context, write func() (*coordinationv1.Lease, e
 	if err != nil {
 		return nil, err
 	}
+	l.election.identity.Store(lease.Spec.HolderIdentity)
 	if err := l.election.renew(lease.Name, sent); err != nil {
 		logging.FromContext(ctx).Errorw("Could not resume work after a late lease renewal", zap.Error(err))
 	}
