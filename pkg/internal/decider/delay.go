@@ -1,6 +1,7 @@
 package decider
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -40,6 +41,21 @@ func (w *Window) want(now, span time.Duration, dir direction, pods int32) {
 	for n := len(w.Past); n > 0 && !dir.beats(w.Past[n-1].Pods, pods); n-- {
 		w.Past = w.Past[:n-1]
 	}
+}
+
+// Highest returns the Window of highs that keeps every count for as long as a or b would.
+func Highest(a, b Window) Window {
+	lapses := slices.Concat(a.Past, b.Past)
+	slices.SortStableFunc(lapses, func(x, y Lapse) int { return cmp.Or(cmp.Compare(y.Until, x.Until), cmp.Compare(y.Pods, x.Pods)) })
+	w := Window{Now: max(a.Now, b.Now)}
+	later := w.Now
+	for _, l := range lapses {
+		if l.Pods > later {
+			w.Past, later = append(w.Past, l), l.Pods
+		}
+	}
+	slices.Reverse(w.Past)
+	return w
 }
 
 // extreme forgets what lapsed span ago or more, and returns the extreme of the

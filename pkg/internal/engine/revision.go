@@ -76,8 +76,11 @@ func (r *revision) observe(c record.Clock, o *Observation, leading bool) {
 	r.adopt(c, o.Target)
 	if leading && !r.leading {
 		// What the last leader stored beats what a standby made of the activators alone.
+		// But a record lags, by all of an outage of the API server, so peaks seen here count too.
 		r.scaler.Resume(c.Now, o.Found)
+		seen := r.scaler.Highs()
 		r.restore(c)
+		r.scaler.KeepHighs(seen)
 		r.scaler.Unscraped(c.Now)
 		if o.Found.Serve {
 			r.scaler.HoldUntil(c.Now + o.Settings.Sizing.Window)
@@ -116,18 +119,34 @@ func (r *revision) restore(c record.Clock) {
 		stored, err := record.Decode(t.Record, c)
 		switch {
 		case err != nil:
-			// Any delay may have just begun, and any velocity be spent.
-			s := r.scaler.Settings()
-			r.scaler.HoldUntil(c.Now + max(s.Sizing.Window, s.Policy.DownDelay, s.Policy.Down.Period()))
-			r.unreadable = err.Error()
+			r.stored.LostAt, r.unreadable = &c.Now, err.Error()
 		case stored.Replicas != t.Replicas:
 			// Something else has scaled since, so the history is not this count's.
 			r.stored.Settings, r.stored.Memory.ServiceTime = stored.Settings, stored.Memory.ServiceTime
+			r.stored.LostAt = stored.LostAt
 		default:
 			r.stored = stored
 		}
 	}
+	if lost := r.lostAt(c.Now); lost != nil {
+		r.scaler.HoldUntil(*lost + r.lookBack())
+	}
 	r.scaler.Restore(c.Now, r.stored.Memory, t.Replicas)
+}
+
+// lookBack is how long the count holds after a record is lost: any delay may
+// have just begun, and any velocity be spent.
+func (r *revision) lookBack() time.Duration {
+	s := r.scaler.Settings()
+	return max(s.Sizing.Window, s.Policy.DownDelay, s.Policy.Down.Period())
+}
+
+// lostAt is when a record was found unreadable, for as long as that matters.
+func (r *revision) lostAt(now time.Duration) *time.Duration {
+	if lost := r.stored.LostAt; lost != nil && now-*lost < r.lookBack() {
+		return lost
+	}
+	return nil
 }
 
 // checkRecord notes whether the stored record has fallen behind.

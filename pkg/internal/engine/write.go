@@ -114,6 +114,7 @@ func (e *Engine) begin(r *revision, least int32, wanted func(from, to int32) boo
 		return Change{}, false
 	}
 	next := record.Record{Replicas: to, Settings: r.good, Memory: r.scaler.Memory(c.Now, to), StartTime: r.startTime}
+	next.LostAt = r.lostAt(c.Now)
 	r.attempt = &attempt{record.Encode(&next, c), next, r.target.Version}
 	return Change{Version: r.target.Version, From: from, To: to, Record: r.attempt.text, Reason: r.plan.Reason}, true
 }

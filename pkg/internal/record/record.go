@@ -37,6 +37,8 @@ type Record struct {
 	Memory   scaler.Memory
 	// StartTime is how long a pod takes to become ready; 0 is not known.
 	StartTime time.Duration
+	// LostAt is when an earlier record was found unreadable, while the count holds for that.
+	LostAt *time.Duration
 }
 
 // Clock is one moment on both clocks: records hold wall time, which means the
@@ -70,6 +72,7 @@ type stored struct {
 	ServiceMicros int64             `json:"serviceMicros,omitempty"`
 	IdleSince     *int64            `json:"idleSince,omitempty"`
 	StartSeconds  int32             `json:"startSeconds,omitempty"`
+	LostAt        *int64            `json:"lostAt,omitempty"`
 }
 
 type window struct {
@@ -102,6 +105,10 @@ func Encode(r *Record, c Clock) string {
 	if m.IdleSince != nil {
 		since := c.stamp(*m.IdleSince)
 		s.IdleSince = &since
+	}
+	if r.LostAt != nil {
+		at := c.stamp(*r.LostAt)
+		s.LostAt = &at
 	}
 	text, _ := json.Marshal(s) //nolint:errchkjson // Strings and integers cannot fail.
 	return string(text)
@@ -145,7 +152,12 @@ func Decode(text string, c Clock) (Record, error) {
 		since := c.instant(*s.IdleSince)
 		m.IdleSince = &since
 	}
-	return Record{Replicas: s.Replicas, Settings: s.Settings, Memory: m, StartTime: time.Duration(s.StartSeconds) * time.Second}, nil
+	r := Record{Replicas: s.Replicas, Settings: s.Settings, Memory: m, StartTime: time.Duration(s.StartSeconds) * time.Second}
+	if s.LostAt != nil {
+		at := c.instant(*s.LostAt)
+		r.LostAt = &at
+	}
+	return r, nil
 }
 
 func (w *window) decode(c Clock) *decider.Window {

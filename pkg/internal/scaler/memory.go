@@ -94,6 +94,14 @@ func (s *Scaler) Restore(now time.Duration, m Memory, replicas int32) {
 	s.meter.Restore(learned)
 }
 
+// Highs returns the peaks that the scale-down delay remembers.
+func (s *Scaler) Highs() decider.Window {
+	return decider.Window{Now: s.history.Highs.Now, Past: slices.Clone(s.history.Highs.Past)}
+}
+
+// KeepHighs makes the scale-down delay remember these peaks as well as its own.
+func (s *Scaler) KeepHighs(w decider.Window) { s.history.Highs = decider.Highest(s.history.Highs, w) }
+
 // Found is a Revision's standing as Serving's objects tell it.
 type Found struct {
 	Phase lifecycle.Phase
