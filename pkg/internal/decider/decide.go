@@ -26,6 +26,9 @@ type Input struct {
 	// JustReady keeps the initial pods a little longer, as traffic is moved to
 	// a Revision only after it is ready.
 	JustReady bool
+	// Room, if not 0, is all the pods that a quota admits of a Revision that is
+	// being rolled out. Spare pods beyond it are put off.
+	Room int32
 	// Retired is set for a Revision that should only finish its requests: one
 	// that is unrouted, or that timed out without ever being ready.
 	Retired bool
@@ -51,6 +54,9 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	buffer := p.Buffer.inForce(in.Idle)
 	d.Buffered = d.step(buffer.add(d.Ranged), ByBuffer)
 	d.Floor, d.Ceiling = p.floor(in), p.Ceiling()
+	if fits := max(in.Room, d.Floor.Pods, d.Ranged); in.Room > 0 && fits < d.Ceiling.Pods {
+		d.Ceiling = Bound{Pods: fits, Reason: ByRolloutQuota}
+	}
 
 	// Holds. They keep pods, and add none for load that has gone.
 	d.delay(now, p, h, in)

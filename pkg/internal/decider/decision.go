@@ -31,6 +31,7 @@ const (
 	ByUnheard         Reason = "ActivatorsUnheard"
 	ByMaxScale        Reason = "MaxScale"
 	ByOverrideMax     Reason = "OverrideMaxScale"
+	ByRolloutQuota    Reason = "RolloutQuota"
 	ByMaxScaleLimit   Reason = "MaxScaleLimit"
 	ByStop            Reason = "Stop"
 	ByBudget          Reason = "Budget"

@@ -12,12 +12,8 @@ import (
 // ByHandshake is the reason for pods that are kept only until zero is safe.
 const ByHandshake decider.Reason = "ScaleToZeroHandshake"
 
-const (
-	// unroutedWindow caps the window of an unrouted Revision: its load is not coming back.
-	unroutedWindow = 15 * time.Second
-	// routeLag is how long traffic may take to reach a Revision once it is ready.
-	routeLag = 30 * time.Second
-)
+// unroutedWindow caps the window of an unrouted Revision: its load is not coming back.
+const unroutedWindow = 15 * time.Second
 
 // World is what a Revision's surroundings look like. The zero value is a
 // routed Revision with no ready pod, in a healthy cluster.
@@ -27,6 +23,8 @@ type World struct {
 	Unrouted bool
 	// Waiting is set while pods wait for a node or for quota.
 	Waiting bool
+	// Admitted is the pods that exist while a quota refuses more, and otherwise 0.
+	Admitted int32
 	// Unheard is set while a ready activator's reports do not arrive.
 	Unheard bool
 	// Allowance is how a budget holds the Revision back.
@@ -70,8 +68,7 @@ type Scaler struct {
 	life     lifecycle.State
 	path     lifecycle.Path
 	sight    sight
-	// justReadyUntil is when traffic has had time to reach a new Revision.
-	justReadyUntil time.Duration
+	rollout  rollout
 	// last is the latest step.
 	last struct {
 		at    time.Duration
@@ -140,9 +137,7 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 	life := s.lifeInput(w, p.Load.Pods > 0)
 	starting := !s.life.Initialized
 	s.life.Observe(now, &set.Lifecycle, &life)
-	if starting && s.life.Initialized && set.Policy.Initial > 1 {
-		s.justReadyUntil = now + min(set.Sizing.Window, routeLag)
-	}
+	s.rollout.step(now, starting, min(set.Sizing.Window, routeLag), w.Admitted)
 	p.Decision = decider.Decide(now, &set.Policy, &s.history, &decider.Input{
 		Demand:      p.Load,
 		Capacity:    set.Sizing.Capacity,
@@ -151,7 +146,8 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 		Blind:       p.Gap != NoGap,
 		Deaf:        s.sight.deaf(now),
 		Initialized: s.life.Initialized,
-		JustReady:   now < s.justReadyUntil,
+		JustReady:   now < s.rollout.until && set.Policy.Initial > 1,
+		Room:        s.rollout.room,
 		Retired:     w.Unrouted || s.life.Resting(),
 		Allowance:   w.Allowance,
 	})

@@ -41,7 +41,7 @@ func newWorld() *world {
 	return &world{
 		annotations: map[string]string{"autoscaling.knative.dev/class": annotation.Class},
 		cluster:     map[string]string{"container-concurrency-target-percentage": "100", "allow-zero-initial-scale": "true"},
-		facts:       map[string]bool{"unrouted": false, "unheard": false, "unscrapable": false, "crashing": false, "probe-failing": false},
+		facts:       map[string]bool{"unrouted": false, "quota": false, "unheard": false, "unscrapable": false, "crashing": false, "probe-failing": false},
 		concurrency: 1, found: -1, room: math.MaxInt32, startTime: 10 * time.Second,
 	}
 }
@@ -148,9 +148,11 @@ func (w *world) step() {
 		w.tracked, w.announced = true, true
 		w.report(1, 1)
 	}
-	w.plan = w.scaler.Step(w.now, scaler.World{
-		Ready: w.ready(), Unrouted: w.facts["unrouted"], Unheard: w.facts["unheard"], Waiting: len(w.readyAt) > int(w.room),
-	})
+	seen := scaler.World{Ready: w.ready(), Unrouted: w.facts["unrouted"], Unheard: w.facts["unheard"], Waiting: len(w.readyAt) > int(w.room)}
+	if seen.Waiting && w.facts["quota"] {
+		seen.Admitted = w.room
+	}
+	w.plan = w.scaler.Step(w.now, seen)
 	if w.plan.Serve {
 		w.proxySince = w.now
 	}

@@ -99,7 +99,7 @@ func (r *reconciler) sync(ctx context.Context, pa *v1alpha1.PodAutoscaler) (outc
 		UID:       pa.UID,
 		Settings:  out.resolved.Settings,
 		Good:      out.resolved.Good,
-		World:     scaler.World{Ready: out.census.Ready, Unrouted: r.unrouted(pa), Waiting: out.census.Block.ForRoom()},
+		World:     scaler.World{Ready: out.census.Ready, Unrouted: r.unrouted(pa), Waiting: out.census.Block.ForRoom(), Admitted: out.census.Admitted()},
 		Found:     r.found(pa),
 		Target:    target,
 		Pool:      r.budgets.Pool(pa.Namespace, revisionUID),

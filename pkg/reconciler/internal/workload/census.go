@@ -24,6 +24,14 @@ type Census struct {
 	Block                                Block
 }
 
+// Admitted is the pods that exist while a quota refuses more, and otherwise 0.
+func (c Census) Admitted() int32 {
+	if c.Block.Reason != QuotaExceeded {
+		return 0
+	}
+	return c.Ready + c.Unready + c.Pending
+}
+
 // Block is what keeps pods from coming. The zero value is nothing.
 type Block struct {
 	Reason string

@@ -1,0 +1,88 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+
+	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+)
+
+func setPodQuota(r *rig.Rig, pods int) {
+	r.T.Helper()
+	_, err := r.Apply(fmt.Sprintf("{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: %d}}}", pods))
+	r.Must(err)
+	r.Eventually("the quota in force", func() error {
+		quota, err := r.Kube.CoreV1().ResourceQuotas(r.Namespace).Get(r.Ctx, "team", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		return rig.Equal(quota.Status.Hard.Pods().Value(), int64(pods))
+	})
+}
+
+func waitBlocked(r *rig.Rig, v *rig.Revision, reason string, words ...string) {
+	r.T.Helper()
+	r.Eventually(v.Name+" blocked by "+reason, func() error {
+		c := v.WaitCondition("PodsObtained", corev1.ConditionFalse)
+		for _, word := range words {
+			if !strings.Contains(c.Message, word) {
+				return fmt.Errorf("it says %q", c.Message)
+			}
+		}
+		return rig.Equal(c.Reason, reason)
+	})
+	v.WaitEvent(reason)
+}
+
+func TestQuotaIsNamedAndBlocksNoRollout(t *testing.T) {
+	r := rig.New(t)
+	setPodQuota(r, 2)
+	// It becomes Ready with no room for its buffer.
+	svc := r.Service("app").Concurrency(1).Set("min-scale", "2", "scale-buffer", "3").Create()
+	svc.Hold(3)
+	waitBlocked(r, svc.Revision, "QuotaExceeded", "Want 6, ready 2", "exceeded quota: team")
+	svc.Revision.StaysAt(6, 8*time.Second)
+}
+
+func TestUnschedulablePodsAreNamedAndRecover(t *testing.T) {
+	r := rig.New(t)
+	r.RequireLocal()
+	const device = "example.com/late-device"
+	svc := r.Service("app").Set("min-scale", "2", "serving.knative.dev/progress-deadline", "5s").With(func(s *servingv1.Service) {
+		s.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{device: resource.MustParse("1")}
+	}).Submit()
+	v := svc.Revision
+	waitBlocked(r, v, "Unschedulable", "Want 2, ready 0", "Insufficient "+device)
+
+	// Serving fails the Revision and calls it unreachable. It is still routed, so its floor stays.
+	r.Eventually("Serving's verdict", func() error { return rig.Equal(v.PodAutoscaler().Spec.Reachability, "Unreachable") })
+	v.StaysAt(2, 35*time.Second)
+
+	node := strings.TrimSpace(r.Run("kubectl", "get", "nodes", "-o", "name"))
+	offer := func(count string) {
+		r.Run("kubectl", "patch", node, "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status":{"capacity":{%q:%s}}}`, device, count))
+	}
+	offer(`"2"`)
+	t.Cleanup(func() { offer("null") })
+	v.WaitPods(2)
+	v.WaitCondition("PodsObtained", corev1.ConditionTrue)
+	svc.WaitReady()
+	r.Must(rig.Equal(svc.Get("").Revision, v.Name))
+}
+
+func TestFailedImagePullIsNamed(t *testing.T) {
+	r := rig.New(t)
+	name, _, _ := strings.Cut(r.Image, "@")
+	missing := name + "@sha256:" + strings.Repeat("0", 64)
+	svc := r.Service("app").With(func(s *servingv1.Service) { s.Spec.Template.Spec.Containers[0].Image = missing }).Submit()
+	waitBlocked(r, svc.Revision, "ImagePullFailed", "Want 1, ready 0", name)
+}
