@@ -34,6 +34,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, patch]
+  # For the metric cpu.
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

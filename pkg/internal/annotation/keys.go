@@ -50,7 +50,7 @@ const velocityExample = `"4/15s", "100%/1m", "4/1m, 10%/1m", "min(4/1m, 10%/1m)"
 
 var (
 	keyClass       = define(open, `"headroom"`, autoscaling.ClassAnnotation...)
-	keyMetric      = define(open, `"concurrency" or "rps"`, autoscaling.MetricAnnotation...)
+	keyMetric      = define(open, `"concurrency", "rps" or "cpu"`, autoscaling.MetricAnnotation...)
 	keyMin         = define(shared, `"2"`, autoscaling.MinScaleAnnotation...)
 	keyMax         = define(shared, `"10"`, autoscaling.MaxScaleAnnotation...)
 	keyInitial     = define(shared, `"1"`, autoscaling.InitialScaleAnnotation...)

@@ -36,7 +36,7 @@ func Resolve(pa *v1alpha1.PodAutoscaler, c Cluster, lastGood map[string]string) 
 	r := reader{annotations: pa.Annotations, lastGood: lastGood}
 	var s scaler.Settings
 	s.Policy = r.policy(c.Autoscaler)
-	s.Sizing = r.sizing(pa.Spec.ContainerConcurrency, c.Autoscaler, r.utilization(&s.Policy))
+	s.Sizing = r.sizing(pa.Spec.ContainerConcurrency, c.Autoscaler, &s.Policy)
 	s.Lifecycle = r.lifecycle(pa, c)
 
 	r.boost()
@@ -101,12 +101,15 @@ func (r *reader) utilization(p *decider.Policy) float64 {
 	return fraction
 }
 
-func (r *reader) sizing(slots int64, c *autoscalerconfig.Config, utilization float64) load.Sizing {
+func (r *reader) sizing(slots int64, c *autoscalerconfig.Config, p *decider.Policy) load.Sizing {
 	s := load.Sizing{
 		Slots:  int32(min(max(slots, 0), math.MaxInt32)),
 		Window: readOr(r, keyWindow, duration(autoscaling.WindowMin, autoscaling.WindowMax), c.StableWindow),
 	}
 	s.Metric, _ = read(r, keyMetric, parseMetric)
+	if s.Metric == load.CPU {
+		return r.cpuSizing(s, &p.Range)
+	}
 
 	// Serving's arithmetic gets checked values only, and a metric: with the
 	// empty one it would not cap the target at containerConcurrency.
@@ -123,7 +126,7 @@ func (r *reader) sizing(slots int64, c *autoscalerconfig.Config, utilization flo
 	if target > s.Capacity {
 		r.warn(keyTarget, "is more than containerConcurrency lets a pod take, so %d counts", s.Slots)
 	}
-	if utilization > 0 {
+	if utilization := r.utilization(p); utilization > 0 {
 		s.Target = max(autoscaling.TargetMin, s.Capacity*utilization)
 	}
 	return s

@@ -145,6 +145,8 @@ func parseMetric(text string) (load.Metric, error) {
 		return load.Concurrency, nil
 	case autoscaling.RPS:
 		return load.RPS, nil
+	case autoscaling.CPU:
+		return load.CPU, nil
 	}
 	return 0, errors.New("this class has no such metric")
 }

@@ -55,6 +55,8 @@ type Cluster interface {
 	Spare(ctx context.Context, key Key, keep int32)
 	// Scrape reads the ready pods.
 	Scrape(ctx context.Context, key Key) load.Scrape
+	// Measure reads the CPU use of the ready pods.
+	Measure(ctx context.Context, key Key) load.Usage
 	// Probe reports whether the activator answers for the Revision, and for how
 	// long it has been in the path. always says that it never leaves the path.
 	Probe(ctx context.Context, key Key, always bool) (proxyFor time.Duration, ok bool)

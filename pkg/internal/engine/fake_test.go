@@ -199,4 +199,6 @@ func (p *process) Scrape(context.Context, Key) load.Scrape {
 	return load.Scrape{Asked: 1, Answered: 1}
 }
 
+func (*process) Measure(context.Context, Key) load.Usage { return load.Usage{} }
+
 func (*process) Probe(context.Context, Key, bool) (time.Duration, bool) { return time.Hour, true }

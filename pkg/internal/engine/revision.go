@@ -43,9 +43,11 @@ type revision struct {
 	// recordDue is when the outdated record should be written, if outdated is set.
 	recordDue, recordedAt time.Duration
 	retryAt, scrapedAt    time.Duration
+	measuredAt            time.Duration
 
 	leading, gone, outdated             bool
 	ticking, writing, scraping, probing bool
+	measuring                           bool
 }
 
 type attempt struct {

@@ -60,6 +60,10 @@ func (e *Engine) tick(ctx context.Context, r *revision) {
 		r.scraping, r.scrapedAt = true, now
 		go e.scrape(ctx, r)
 	}
+	if every := r.plan.MeasureEvery; every > 0 && !r.measuring && now-r.measuredAt >= every-tickEvery/2 {
+		r.measuring, r.measuredAt = true, now
+		go e.measure(ctx, r)
+	}
 	if r.plan.Probe && !r.probing {
 		r.probing = true
 		go e.probe(ctx, r, r.scaler.Settings().Lifecycle.BurstCapacity < 0)
@@ -71,6 +75,14 @@ func (e *Engine) scrape(ctx context.Context, r *revision) {
 	e.update(r, func(now time.Duration) {
 		r.scraping = false
 		r.scaler.Scraped(now, round)
+	})
+}
+
+func (e *Engine) measure(ctx context.Context, r *revision) {
+	usage := e.cluster.Measure(ctx, r.key)
+	e.update(r, func(now time.Duration) {
+		r.measuring = false
+		r.scaler.Measured(now, usage)
 	})
 }
 

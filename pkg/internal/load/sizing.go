@@ -15,6 +15,8 @@ const (
 	Concurrency Metric = iota
 	// RPS is requests that arrive per second.
 	RPS
+	// CPU is the pods' use of CPU, in percent of one pod's request.
+	CPU
 )
 
 // Sizing says how much load one pod takes.

@@ -54,6 +54,8 @@ type Plan struct {
 	DataAge time.Duration
 	// ScrapeEvery is how often Scraped should be called; 0 is not at all.
 	ScrapeEvery time.Duration
+	// MeasureEvery is the same for Measured.
+	MeasureEvery time.Duration
 	// Asleep is set when only a report, new settings or a change in the World
 	// can change the Plan. Otherwise Step should run about once a second.
 	Asleep bool
@@ -69,6 +71,8 @@ type Scaler struct {
 	path     lifecycle.Path
 	sight    sight
 	rollout  rollout
+	// cpu is nil unless that is the metric.
+	cpu *cpu
 	// last is the latest step.
 	last struct {
 		at    time.Duration
@@ -82,7 +86,7 @@ func New(now time.Duration, s Settings, replicas int32) *Scaler {
 	return &Scaler{
 		settings: s,
 		replicas: replicas,
-		meter:    load.NewMeter(now, s.Sizing),
+		meter:    load.NewMeter(now, s.Sizing.Requests()),
 		history:  decider.NewHistory(&s.Policy, replicas),
 		life:     lifecycle.State{Since: now},
 		path:     lifecycle.NewPath(now, false),
@@ -132,6 +136,8 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 	var p Plan
 	s.catchUp(now)
 	s.look(now, w, &p)
+	requests, unseen := p.Load, p.Gap != NoGap
+	unmeasured := s.measure(now, w, &p)
 
 	set := &s.settings
 	life := s.lifeInput(w, p.Load.Pods > 0)
@@ -143,7 +149,7 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 		Capacity:    set.Sizing.Capacity,
 		Current:     s.replicas,
 		Idle:        now - s.meter.LastRequest(),
-		Blind:       p.Gap != NoGap,
+		Blind:       unseen || unmeasured,
 		Deaf:        s.sight.deaf(now),
 		Initialized: s.life.Initialized,
 		JustReady:   now < s.rollout.until && set.Policy.Initial > 1,
@@ -158,7 +164,7 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 	if p.Replicas != p.Decision.Desired {
 		p.Reason = ByHandshake
 	}
-	s.route(now, w, &p)
+	s.route(now, w, &requests, &p)
 	p.Asleep = s.asleep(w, &p)
 	s.last.at, s.last.ready, s.last.awake = now, w.Ready, !p.Asleep
 	return p
@@ -176,7 +182,7 @@ func (s *Scaler) look(now time.Duration, w World, p *Plan) {
 	}
 	p.Gap = s.sight.look(now, w.Unheard, needScrapes)
 	p.DataAge = now - s.sight.seenAt
-	sizing := s.settings.Sizing
+	sizing := s.settings.Sizing.Requests()
 	if w.Unrouted {
 		sizing.Window = min(sizing.Window, unroutedWindow)
 	}
@@ -235,13 +241,13 @@ func (s *Scaler) threshold(w World) int32 {
 }
 
 // route fills in the path that requests should take.
-func (s *Scaler) route(now time.Duration, w World, p *Plan) {
+func (s *Scaler) route(now time.Duration, w World, requests *load.Demand, p *Plan) {
 	config := &s.settings.Lifecycle
-	capacity := float64(w.Ready) * s.settings.Sizing.Capacity
+	capacity := float64(w.Ready) * s.settings.Sizing.Requests().Capacity
 	running := w.Ready > 0 && p.Replicas > 0 && (p.Phase == lifecycle.Active || p.Phase == lifecycle.Activating)
 	served := s.path.Serve
-	s.path.Step(now, config, running, capacity-max(p.Load.Newest, p.Load.Mean))
-	if s.path.Serve != served && p.Load.Newest > 0 {
+	s.path.Step(now, config, running, capacity-max(requests.Newest, requests.Mean))
+	if s.path.Serve != served && requests.Newest > 0 {
 		// The old source may fall silent before the new one speaks.
 		s.sight.settledAt = now + load.Settling + time.Second
 	}

@@ -77,6 +77,12 @@ func (w *world) do(line string) (err error) {
 		w.setLoad(float64(count()))
 	case "rate":
 		w.rate = float64(count())
+	case "cpu":
+		w.metrics.work = float64(count())
+	case "cpu-limit":
+		w.metrics.limit = float64(count())
+	case "unmeasured":
+		w.metrics.hidden = count()
 	case "start-time":
 		w.startTime, err = time.ParseDuration(rest)
 	case "now", "no-longer":
@@ -120,7 +126,7 @@ func (w *world) check(conditions string) error {
 		"pods": fmt.Sprint(p.Replicas), "desired": fmt.Sprint(p.Decision.Desired), "ready": fmt.Sprint(w.ready()),
 		"rises": fmt.Sprint(w.rises), "reason": string(p.Reason),
 		"phase":       [...]string{"Activating", "Active", "Inactive", "TimedOut"}[p.Phase],
-		"gap":         [...]string{"none", "Warming", "Unscraped", "Unheard"}[p.Gap],
+		"gap":         [...]string{"none", "Warming", "Unscraped", "Unheard", "NoMetricsAPI", "NoCPURequest", "Unmeasured"}[p.Gap],
 		"initialized": fmt.Sprint(p.Initialized), "serve": fmt.Sprint(p.Serve), "asleep": fmt.Sprint(p.Asleep),
 		"buffer-short": fmt.Sprint(p.Decision.BufferShort()), "conflict": fmt.Sprint(p.Decision.Conflict()),
 		"activators": fmt.Sprint(p.Activators),

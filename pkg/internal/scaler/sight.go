@@ -35,6 +35,11 @@ const (
 	Unscraped
 	// Unheard is a ready activator whose reports do not arrive.
 	Unheard
+	// NoMetricsAPI, NoCPURequest and Unmeasured are the faults of a CPU reading.
+	// They do not keep a Revision with no request from going to zero.
+	NoMetricsAPI
+	NoCPURequest
+	Unmeasured
 )
 
 // sight follows which sources of load can be trusted.

@@ -35,13 +35,14 @@ type world struct {
 	// readyAt has an entry for each pod.
 	readyAt []time.Duration
 	rises   int
+	metrics metricsServer
 }
 
 func newWorld() *world {
 	return &world{
 		annotations: map[string]string{"autoscaling.knative.dev/class": annotation.Class},
 		cluster:     map[string]string{"container-concurrency-target-percentage": "100", "allow-zero-initial-scale": "true"},
-		facts:       map[string]bool{"unrouted": false, "quota": false, "unheard": false, "unscrapable": false, "crashing": false, "probe-failing": false},
+		facts:       map[string]bool{"unrouted": false, "quota": false, "unheard": false, "unscrapable": false, "crashing": false, "probe-failing": false, "no-metrics-api": false},
 		concurrency: 1, found: -1, room: math.MaxInt32, startTime: 10 * time.Second,
 	}
 }
@@ -136,6 +137,7 @@ func (w *world) second() {
 	if w.plan.ScrapeEvery > 0 {
 		w.scaler.Scraped(w.now, direct)
 	}
+	w.measure()
 	if w.plan.Probe && !w.facts["probe-failing"] {
 		w.scaler.Probed(w.now, w.now-w.proxySince)
 	}

@@ -14,11 +14,13 @@ import (
 	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	kuberecord "k8s.io/client-go/tools/record"
+	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 	"k8s.io/utils/ptr"
 	netlisters "knative.dev/networking/pkg/client/listers/networking/v1alpha1"
 	"knative.dev/pkg/configmap"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
+	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
@@ -33,12 +35,14 @@ type cluster struct {
 
 	scaling  appsclient.DeploymentsGetter
 	marking  coreclient.PodsGetter
+	metrics  metricsclient.PodMetricsesGetter
 	recorder kuberecord.EventRecorder
 
-	pas    palisters.PodAutoscalerLister
-	sks    netlisters.ServerlessServiceLister
-	pods   workload.Pods
-	config *configmap.UntypedStore
+	pas       palisters.PodAutoscalerLister
+	sks       netlisters.ServerlessServiceLister
+	revisions servinglisters.RevisionLister
+	pods      workload.Pods
+	config    *configmap.UntypedStore
 
 	read      func(context.Context, source.Pods) source.Round
 	prober    http.RoundTripper

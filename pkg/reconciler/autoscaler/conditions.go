@@ -87,6 +87,9 @@ func explainSettings(r *annotation.Resolved) explanation {
 }
 
 func explainLoad(out *outcome) explanation {
+	if e, ok := explainCPU(out.Gap); ok {
+		return e
+	}
 	lacking := func(reason, cause string) explanation {
 		return explanation{warn: true, reason: reason, message: cause + ". The pod count will not fall meanwhile."}
 	}

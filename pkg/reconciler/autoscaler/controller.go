@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 	networkingclient "knative.dev/networking/pkg/client/injection/client"
 	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
@@ -105,6 +106,8 @@ func newCluster(ctx context.Context) *cluster {
 		leads:     leader.From(ctx).Leads,
 		scaling:   kubernetes.NewForConfigOrDie(scaleConfig).AppsV1(),
 		marking:   kubeclient.Get(ctx).CoreV1(),
+		metrics:   metricsclient.NewForConfigOrDie(injection.GetConfig(ctx)),
+		revisions: revisioninformer.Get(ctx).Lister(),
 		pas:       painformer.Get(ctx).Lister(),
 		sks:       sksinformer.Get(ctx).Lister(),
 		pods:      workload.Setup(ctx),
