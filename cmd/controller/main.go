@@ -9,6 +9,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/autoscaler"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/budget"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/override"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/relay"
@@ -17,6 +18,7 @@ import (
 func main() {
 	err := reconciler.Run(signals.NewContext(), injection.ParseAndGetRESTConfigOrDie(),
 		autoscaler.NewController,
+		boost.NewController,
 		override.NewController,
 		budget.NewController,
 		relay.NewController,
