@@ -4,7 +4,9 @@ package main
 import (
 	"time"
 
+	"go.uber.org/zap/zapcore"
 	"knative.dev/pkg/injection/sharedmain"
+	"knative.dev/pkg/logging"
 	"knative.dev/pkg/signals"
 	"knative.dev/pkg/webhook"
 	"knative.dev/pkg/webhook/certificates"
@@ -22,8 +24,11 @@ func main() {
 	// Every write is idempotent and guarded by a resourceVersion, so the
 	// replicas need no leader, and none waits for a lease to mend a certificate.
 	ctx = sharedmain.WithHADisabled(ctx)
+	// At level info the library logs every request in full.
+	ctx = logging.WithConfig(ctx, &logging.Config{LoggingLevel: map[string]zapcore.Level{"webhook": zapcore.WarnLevel}})
 	sharedmain.MainWithContext(ctx, "webhook",
 		certificates.NewController,
 		admission.NewValidator,
+		admission.NewBooster,
 	)
 }
