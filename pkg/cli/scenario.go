@@ -119,7 +119,7 @@ func readSubject(files []string, stdin io.Reader, warnings io.Writer) (*subject,
 	for _, o := range objects {
 		if o.Is(servingv1.SchemeGroupVersion.Group, "Service") {
 			services = append(services, o)
-		} else if o.Is("", "ConfigMap") && o.Name == asconfig.ConfigName {
+		} else if o.APIVersion == "v1" && o.Kind == "ConfigMap" && o.Name == asconfig.ConfigName {
 			if err := s.readClusterDefaults(o); err != nil {
 				return nil, err
 			}

@@ -134,6 +134,12 @@ func (f *fleet) bill(now time.Duration) {
 	}
 }
 
+// countFrom forgets the cost so far.
+func (f *fleet) countFrom(now time.Duration) {
+	f.bill(now)
+	f.spent, f.starts = 0, 0
+}
+
 // existing counts starting, ready and terminating pods.
 func (f *fleet) existing(now time.Duration) int32 {
 	f.bill(now)

@@ -28,9 +28,6 @@ type Wait struct {
 	Mean, P95, P99, Max float64
 }
 
-// Summarize sums up one wait for each request. It reorders them.
-func Summarize(waits []time.Duration) Wait { return summarize(waits, len(waits)) }
-
 // summarize takes the requests that have no entry in waits not to have waited.
 func summarize(waits []time.Duration, requests int) Wait {
 	if requests == 0 {

@@ -37,14 +37,15 @@ type router struct {
 	// queuers is every pod whose own queue has been used.
 	queuers []*pod
 
-	arrived           int
 	inFlight, waiting int32
-	// waits holds every wait above zero.
-	waits []time.Duration
+	// arrived counts the requests since from, and waits holds their waits above zero.
+	from    time.Duration
+	arrived int
+	waits   []time.Duration
 }
 
-func newRouter(slots int32, f *fleet) router {
-	return router{slots: slots, fleet: f, random: rand.New(rand.NewPCG(2, 2))} //nolint:gosec // Runs must repeat.
+func newRouter(s *Scenario, f *fleet) router {
+	return router{slots: s.Slots, from: s.From, fleet: f, random: rand.New(rand.NewPCG(2, 2))} //nolint:gosec // Runs must repeat.
 }
 
 func (r *router) nextEnd() time.Duration { return time.Duration(r.ends.firstKey()) }
@@ -68,7 +69,9 @@ func (r *router) offer(p *pod) {
 }
 
 func (r *router) admit(now time.Duration, req *request) {
-	r.arrived++
+	if now >= r.from {
+		r.arrived++
+	}
 	r.inFlight++
 	r.waiting++
 	if !req.direct {
@@ -116,7 +119,7 @@ func (r *router) start(now time.Duration, req *request, p *pod) {
 
 func (r *router) stopWaiting(now time.Duration, req *request) {
 	r.waiting--
-	if now > req.arrival {
+	if now > req.arrival && req.arrival >= r.from {
 		r.waits = append(r.waits, now-req.arrival)
 	}
 }
@@ -150,7 +153,7 @@ func (r *router) waitsAt(now time.Duration) []time.Duration {
 	waits := r.waits
 	add := func(queue []*request) {
 		for _, req := range queue {
-			if !req.left {
+			if !req.left && req.arrival >= r.from {
 				waits = append(waits, now-req.arrival)
 			}
 		}

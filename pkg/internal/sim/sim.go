@@ -35,6 +35,9 @@ type Scenario struct {
 	Steps    []Step
 	// For is the length of the run. 0 is until the last request ends.
 	For time.Duration
+	// From is the whole second at which the Result starts to count. What comes
+	// before it only brings the Revision to a realistic state.
+	From time.Duration
 
 	// Slots is containerConcurrency; 0 is unlimited.
 	Slots int32

@@ -37,7 +37,7 @@ func newWorld(s *Scenario, a Autoscaler) *world {
 		w.end = trace.Length(s.Requests)
 	}
 	w.fleet = newFleet(s)
-	w.router = newRouter(s.Slots, &w.fleet)
+	w.router = newRouter(s, &w.fleet)
 	w.reporter = newReporter()
 	for _, p := range w.fleet.ready {
 		w.router.offer(p)
@@ -50,6 +50,9 @@ func newWorld(s *Scenario, a Autoscaler) *world {
 // t. A Row therefore shows new load one second before the answer to it.
 func (w *world) wholeSecond(t time.Duration) {
 	w.runUntil(t)
+	if t == w.scenario.From {
+		w.fleet.countFrom(t)
+	}
 	if r, ok := w.reporter.report(t); ok {
 		w.autoscaler.Report(t, r)
 	}
@@ -163,7 +166,7 @@ func (w *world) decide() {
 
 func (w *world) result() *Result {
 	return &Result{
-		Length:     w.now,
+		Length:     w.now - w.scenario.From,
 		PodSeconds: w.fleet.podSeconds(w.now),
 		PodStarts:  w.fleet.starts,
 		Requests:   w.router.arrived,

@@ -4,6 +4,7 @@ package shapes
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/trace"
@@ -36,6 +37,11 @@ var All = []Shape{
 	{"bursts", 1, 30 * time.Second, bursts(0, 12, 45, 12), 1.5, 0.7},
 	{"bursts-fast-start", 4, 3 * time.Second, bursts(0.2, 25, 60, 10), 1, 0.7},
 	{"sparse", 1, 10 * time.Second, constant(1.0 / 50), 2, 0.7},
+}
+
+// Named returns the Shape of a name in All.
+func Named(name string) Shape {
+	return All[slices.IndexFunc(All, func(s Shape) bool { return s.Name == name })]
 }
 
 // Generate returns Poisson arrivals with log-normal durations. A seed gives one trace.

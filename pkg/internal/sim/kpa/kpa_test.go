@@ -1,0 +1,72 @@
+package kpa
+
+import (
+	"testing"
+	"time"
+
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
+)
+
+const s = time.Second
+
+// TestTheKPAKeepsItsKnownTimes checks what follows from Serving's documented
+// defaults: a 60 s mean, a 6 s panic window at twice the pods, a 2 s tick.
+func TestTheKPAKeepsItsKnownTimes(t *testing.T) {
+	for name, c := range map[string]struct {
+		annotations map[string]string
+		pods        int32
+		// Load is before until 100 s, and after from then on.
+		before, after int
+		// The count first is desired between earliest and latest seconds later.
+		desired          int32
+		earliest, latest int
+		reason           string
+	}{
+		"a first request wakes it at once":  {after: 1, desired: 1, reason: "Stable"},
+		"half as much again takes a window": {pods: 10, before: 70, after: 105, desired: 15, earliest: 48, latest: 52, reason: "Stable"},
+		"three times is a panic":            {pods: 10, before: 70, after: 210, desired: 30, earliest: 6, latest: 8, reason: "Panic"},
+		"idle goes to zero after a window":  {pods: 1, before: 5, desired: 0, earliest: 60, latest: 64, reason: "Stable"},
+		"leaving Serve mode takes the grace period": {
+			annotations: map[string]string{"target-burst-capacity": "0"},
+			pods:        1, before: 5, desired: 0, earliest: 90, latest: 94, reason: "Stable",
+		},
+		"the last pod is retained": {
+			annotations: map[string]string{"scale-to-zero-pod-retention-period": "2m"},
+			pods:        1, before: 5, desired: 0, earliest: 180, latest: 184, reason: "Stable",
+		},
+		"min-scale holds": {
+			annotations: map[string]string{"minScale": "3"},
+			pods:        10, before: 70, desired: 3, earliest: 42, latest: 46, reason: "Stable",
+		},
+		"max-scale caps a panic": {
+			annotations: map[string]string{"max-scale": "12"},
+			pods:        10, before: 70, after: 700, desired: 12, earliest: 1, latest: 3, reason: "MaxScale",
+		},
+	} {
+		pa := &v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: 10}}
+		pa.Annotations = map[string]string{}
+		for key, value := range c.annotations {
+			pa.Annotations[annotation.Prefix+key] = value
+		}
+		result, err := sim.Run(t.Context(), &sim.Scenario{
+			Steps: []sim.Step{{Load: c.before}, {At: 100 * s, Load: c.after}}, For: 400 * s,
+			Slots: 10, StartTime: 10 * s, Start: sim.Start{Pods: c.pods}, Timeline: true,
+		}, New(pa, annotation.DefaultCluster().Autoscaler))
+		if err != nil {
+			t.Fatal(err)
+		}
+		took, reason := -1, ""
+		for second, row := range result.Timeline.All() {
+			if second >= 100 && row.Desired == c.desired {
+				took, reason = second-100, row.Reason
+				break
+			}
+		}
+		if took < c.earliest || took > c.latest || reason != c.reason {
+			t.Errorf("%s: %d pods after %d s by %q, want %d to %d s by %q", name, c.desired, took, reason, c.earliest, c.latest, c.reason)
+		}
+	}
+}
