@@ -48,6 +48,7 @@ func newRootCommand() *cobra.Command {
 		&cobra.Group{ID: groupCluster, Title: "Commands for a cluster:"},
 	)
 	root.AddCommand(newSimulateCommand())
+	root.AddCommand(newTuneCommand())
 	root.AddCommand(newLintCommand())
 	root.AddCommand(newOverrideCommand())
 	return root

@@ -1,0 +1,200 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/tune"
+)
+
+// frontierRows is how much of a frontier the text shows. The JSON has all of it.
+const frontierRows = 7
+
+// Tuning is the tuner's answer on a scenario.
+type Tuning struct {
+	Scenario *sim.Scenario
+	*tune.Answer
+}
+
+// WriteText writes the answer for people: what to paste, how it compares, and the frontiers.
+func (t *Tuning) WriteText(w io.Writer) error {
+	out := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	fmt.Fprintf(out, "Goal: a %v. %d requests; %s.\n", t.Goal, len(t.Scenario.Requests), Describe(t.Scenario))
+	if t.Split > 0 {
+		fmt.Fprintf(out, "Tuned on the first %v, and checked on the rest.\n", t.Split)
+	}
+	t.writeAdvice(out)
+	t.writeComparison(out)
+	t.writeFrontier(out, "Headroom", &t.Headroom)
+	t.writeFrontier(out, "the KPA", &t.KPA)
+	return out.Flush()
+}
+
+func (t *Tuning) writeAdvice(out io.Writer) {
+	best := t.Headroom.Best
+	if best == nil {
+		return
+	}
+	fmt.Fprint(out, "\nThe cheapest settings found, for spec.template.metadata.annotations:\n\n")
+	writeAnnotations(out, best)
+	switch {
+	case best.HeldOut == nil:
+	case t.Goal.MetBy(best.HeldOut):
+		fmt.Fprintln(out, "\nThey meet the goal on the held-out part too.")
+	case t.Headroom.Safer == nil:
+		fmt.Fprintln(out, "\nThey MISS the goal on the held-out part, and so do the dearer ones that were checked. Tune on a longer trace.")
+	default:
+		fmt.Fprint(out, "\nThey MISS the goal on the held-out part. These safer ones were picked because they meet it on both:\n\n")
+		writeAnnotations(out, t.Headroom.Safer)
+	}
+}
+
+func writeAnnotations(out io.Writer, c *tune.Candidate) {
+	fmt.Fprintf(out, "        %sclass: %s\n", annotation.Prefix, tune.Headroom)
+	var unset []string
+	for _, s := range c.Settings {
+		if s.Value == "" {
+			unset = append(unset, s.Key)
+		} else {
+			fmt.Fprintf(out, "        %s%s: %q\n", annotation.Prefix, s.Key, s.Value)
+		}
+	}
+	if len(unset) > 0 {
+		fmt.Fprintf(out, "        # Leave out: %s\n", strings.Join(unset, ", "))
+	}
+}
+
+func (t *Tuning) writeComparison(out io.Writer) {
+	wait := strings.ToUpper(t.Goal.Measure) + " WAIT"
+	fmt.Fprintf(out, "\n\tMEAN PODS\t%s", wait)
+	if t.Split > 0 {
+		fmt.Fprintf(out, "\tHELD-OUT PODS\tHELD-OUT %s", wait)
+	}
+	fmt.Fprintln(out)
+	row := func(name string, c *tune.Candidate) {
+		switch {
+		case c == nil:
+			fmt.Fprintf(out, "%s\t-\tgoal not met\n", name)
+		case c.HeldOut == nil:
+			fmt.Fprintf(out, "%s\t%s\n", name, t.cells(c.Result))
+		default:
+			fmt.Fprintf(out, "%s\t%s\t%s\n", name, t.cells(c.Result), t.cells(c.HeldOut))
+		}
+	}
+	class := func(name string, o *tune.Outcome) {
+		row(name+", tuned", o.Best)
+		if o.Safer != nil {
+			row(name+", safer", o.Safer)
+		}
+		row(name+", as given", o.Current)
+	}
+	class("Headroom", &t.Headroom)
+	class("KPA", &t.KPA)
+}
+
+func (t *Tuning) cells(r *sim.Result) string {
+	return fmt.Sprintf("%.1f\t%s", r.MeanPods(), Seconds(t.Goal.Wait(r)))
+}
+
+func (t *Tuning) writeFrontier(out io.Writer, name string, o *tune.Outcome) {
+	fmt.Fprintf(out, "\nCost against wait for %s, from %d settings (* is the cheapest within the goal):\n", name, o.Tried)
+	fmt.Fprintf(out, "  MEAN PODS\t%s WAIT\tSETTINGS\n", strings.ToUpper(t.Goal.Measure))
+	shown := append(tune.Spread(o.Frontier, frontierRows), o.Best)
+	for _, c := range o.Frontier {
+		if !slices.Contains(shown, c) {
+			continue
+		}
+		var settings []string
+		for _, s := range c.Settings {
+			if s.Value != "" {
+				settings = append(settings, s.Key+"="+s.Value)
+			}
+		}
+		mark := " "
+		if c == o.Best {
+			mark = "*"
+		}
+		fmt.Fprintf(out, "%s %s\t%s\n", mark, t.cells(c.Result), strings.Join(settings, " "))
+	}
+}
+
+// TuningJSON is the answer for programs.
+type TuningJSON struct {
+	Goal struct {
+		Wait    string  `json:"wait"`
+		Seconds float64 `json:"seconds"`
+	} `json:"goal"`
+	HeldOutFromSeconds float64       `json:"heldOutFromSeconds,omitempty"`
+	Runs               []outcomeJSON `json:"runs"`
+}
+
+type outcomeJSON struct {
+	Autoscaler string           `json:"autoscaler"`
+	Tried      int              `json:"tried"`
+	Best       *candidateJSON   `json:"best"`
+	Safer      *candidateJSON   `json:"safer,omitempty"`
+	AsGiven    *candidateJSON   `json:"asGiven"`
+	Frontier   []*candidateJSON `json:"frontier"`
+}
+
+type candidateJSON struct {
+	Annotations map[string]string `json:"annotations,omitempty"`
+	// Remove is the keys that were searched, and are best left out.
+	Remove  []string  `json:"remove,omitempty"`
+	Tuned   *partJSON `json:"tuned"`
+	HeldOut *partJSON `json:"heldOut,omitempty"`
+}
+
+type partJSON struct {
+	MeetsGoal bool `json:"meetsGoal"`
+	Figures
+}
+
+// JSON returns the answer for programs.
+func (t *Tuning) JSON() TuningJSON {
+	j := TuningJSON{HeldOutFromSeconds: t.Split.Seconds()}
+	j.Goal.Wait, j.Goal.Seconds = t.Goal.Measure, t.Goal.Seconds
+	j.Runs = []outcomeJSON{t.outcome(Headroom, tune.Headroom, &t.Headroom), t.outcome(KPA, tune.KPA, &t.KPA)}
+	return j
+}
+
+func (t *Tuning) outcome(name string, class tune.Class, o *tune.Outcome) outcomeJSON {
+	j := outcomeJSON{
+		Autoscaler: name, Tried: o.Tried, Frontier: []*candidateJSON{},
+		Best: t.candidate(class, o.Best), Safer: t.candidate(class, o.Safer), AsGiven: t.candidate(class, o.Current),
+	}
+	for _, c := range o.Frontier {
+		j.Frontier = append(j.Frontier, t.candidate(class, c))
+	}
+	return j
+}
+
+func (t *Tuning) candidate(class tune.Class, c *tune.Candidate) *candidateJSON {
+	if c == nil {
+		return nil
+	}
+	j := &candidateJSON{Tuned: t.part(c.Result), HeldOut: t.part(c.HeldOut)}
+	if len(c.Settings) > 0 {
+		j.Annotations = map[string]string{annotation.Prefix + "class": string(class)}
+	}
+	for _, s := range c.Settings {
+		if s.Value == "" {
+			j.Remove = append(j.Remove, annotation.Prefix+s.Key)
+		} else {
+			j.Annotations[annotation.Prefix+s.Key] = s.Value
+		}
+	}
+	return j
+}
+
+func (t *Tuning) part(r *sim.Result) *partJSON {
+	if r == nil {
+		return nil
+	}
+	return &partJSON{MeetsGoal: t.Goal.MetBy(r), Figures: FiguresOf(r)}
+}
