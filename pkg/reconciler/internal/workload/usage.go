@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 )
 
@@ -78,17 +79,14 @@ func sum(now time.Time, samples []sample) (u load.Usage) {
 	return u
 }
 
-// requested returns the cores that the app's containers request, if each does.
+// requested returns the cores that the app's containers request without a boost, if each does.
 func (a App) requested(pod *corev1.Pod) (cores float64, ok bool) {
-	for _, c := range pod.Spec.Containers {
-		if !slices.Contains(a.Containers, c.Name) {
-			continue
-		}
-		request := c.Resources.Requests.Cpu()
-		if request.Sign() <= 0 {
+	millicores, _ := boost.BaseRequests(pod)
+	for _, name := range a.Containers {
+		if millicores[name] <= 0 {
 			return 0, false
 		}
-		cores += request.AsApproximateFloat64()
+		cores += float64(millicores[name]) / 1000
 	}
 	return cores, cores > 0
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 )
 
@@ -71,6 +72,14 @@ func TestOnlyTrustedSamplesCount(t *testing.T) {
 		"terminating":                     {pods: []busyPod{half, changed(func(p *corev1.Pod) { p.DeletionTimestamp = &metav1.Time{} })}, want: halfAlone},
 		"too young for any sample":        {pods: []busyPod{{ready: time.Minute}}},
 		"long without any sample":         {pods: []busyPod{{ready: time.Hour}}, want: load.Usage{Fault: load.NoPodMetrics}},
+		"a boost that has not been taken back": {
+			pods: []busyPod{{use: "100m", ready: time.Hour, change: func(p *corev1.Pod) {
+				p.Spec.Containers[0].Resources.Requests = cpuOf("600m")
+				state := boost.State{Version: 1, Changes: []boost.Change{{Container: "app", Field: boost.Requests, From: 150, To: 600}}}
+				p.Annotations = map[string]string{boost.Annotation: state.Encode()}
+			}}},
+			want: halfAlone,
+		},
 		"a container with no request": {
 			pods: []busyPod{changed(func(p *corev1.Pod) { p.Spec.Containers[1].Resources.Requests = nil })},
 			want: load.Usage{Fault: load.NoCPURequest},
