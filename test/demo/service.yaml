@@ -8,7 +8,6 @@ spec:
       annotations:
         autoscaling.knative.dev/class: headroom
         autoscaling.knative.dev/scale-buffer: "2"
-        autoscaling.knative.dev/scale-buffer-idle-timeout: 30s
         autoscaling.knative.dev/max-scale: "8"
         autoscaling.knative.dev/window: 6s
     spec:
