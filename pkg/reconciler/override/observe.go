@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	"knative.dev/serving/pkg/reconciler/revision/resources/names"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
@@ -25,6 +26,7 @@ type target struct {
 	name, class string
 	// affected is set if the override applies to it now.
 	affected bool
+	unrouted bool
 	// effect is that of all its overrides, as far as its class can honour them.
 	effect    override.Effect
 	template  override.Template
@@ -88,6 +90,7 @@ func (r *reconciler) observe(namespace string, view *overrides.View, s *override
 		}
 		original, _ := stock.Original(revision.Annotations) // The rewrite reports the error.
 		t := target{name: name, class: r.classOf(revision), affected: affected[name], template: stock.Template(original, r.config())}
+		t.unrouted = revision.GetRoutingState() == servingv1.RoutingStateReserve
 		if why, ok := r.refused.Load(types.NamespacedName{Namespace: namespace, Name: name}); ok {
 			t.refused, _ = why.(string)
 		}

@@ -180,6 +180,8 @@ func podsReady(s *override.Standing, affected []target) verdict {
 // obstacle says why a Revision has fewer than want pods ready.
 func (t *target) obstacle(rule *override.Rule, want int32) (reason, why string) {
 	switch {
+	case t.unrouted:
+		return "Unrouted", "no Route leads to it, so it has no floor"
 	case t.effect.Force(t.template).Floor < want:
 		return "Overruled", t.effect.Conflict(rule, t.template)
 	case t.allowance.By != "" && t.allowance.Grant < want:

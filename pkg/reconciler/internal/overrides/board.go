@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"knative.dev/pkg/injection"
+	"knative.dev/pkg/logging"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	revisioninformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/revision"
 	serviceinformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/service"
@@ -67,12 +68,24 @@ func (b *Board) start(ctx context.Context) {
 	overrides, services, revisions := overrideinformer.Get(ctx), serviceinformer.Get(ctx), revisioninformer.Get(ctx)
 	b.informer, b.views = overrides.Informer(), map[string]*View{}
 	b.overrides, b.services, b.revisions = overrides.Lister(), services.Lister(), revisions.Lister()
+	if err := services.Informer().SetTransform(slim); err != nil {
+		logging.FromContext(ctx).Fatal("Could not set up a cache: ", err)
+	}
 	b.queue = watch.Namespaces(ctx, func(namespace string) { b.refresh(namespace) }, b.informer, services.Informer(), revisions.Informer())
 
 	watch.On(ctx, b.informer, watch.SpecChanged, func(o *v1alpha1.ScaleOverride) { b.queue.Add(o.Namespace) })
 	watch.On(ctx, services.Informer(), routingChanged, func(s *servingv1.Service) { b.queue.Add(s.Namespace) })
 	watch.On(ctx, revisions.Informer(), watch.SpecChanged, func(r *servingv1.Revision) { b.queue.Add(r.Namespace) })
 	b.starts.watch(ctx, b.queue.Add)
+}
+
+// slim keeps of a Service its name, labels and traffic, which is a small part of it.
+func slim(obj any) (any, error) {
+	if s, ok := obj.(*servingv1.Service); ok {
+		s.ManagedFields, s.Annotations, s.Status.Conditions = nil, nil, nil
+		s.Spec.ConfigurationSpec = servingv1.ConfigurationSpec{}
+	}
+	return obj, nil
 }
 
 func routingChanged(before, after *servingv1.Service) bool {
