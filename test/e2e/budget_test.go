@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -65,6 +66,26 @@ func watchPeakPods(r *rig.Rig) (stop func() int) {
 	return func() int { w.Stop(); return <-result }
 }
 
+// hurryTermination spares a test the 30 s for which an idle pod drains. It waits for two such pods.
+func hurryTermination(r *rig.Rig) {
+	pods, hurried := r.Kube.CoreV1().Pods(r.Namespace), map[string]bool{}
+	r.Eventually("two pods terminating", func() error {
+		list, err := pods.List(r.Ctx, metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		for _, pod := range list.Items {
+			if pod.DeletionTimestamp != nil && !hurried[pod.Name] {
+				hurried[pod.Name] = true
+				if err := pods.Delete(r.Ctx, pod.Name, *metav1.NewDeleteOptions(0)); err != nil {
+					return err
+				}
+			}
+		}
+		return rig.Equal(len(hurried), 2)
+	})
+}
+
 func TestBudgetGivesOneServicesSparesToAnothersRequests(t *testing.T) {
 	r := rig.New(t)
 	advertiseGPUs(r)
@@ -77,7 +98,9 @@ func TestBudgetGivesOneServicesSparesToAnothersRequests(t *testing.T) {
 	a.Hold(1).WaitServed(1)
 
 	load := b.Hold(2)
-	a.Revision.WaitReplicas(1)
+	a.Revision.WaitPods(1)
+	b.Revision.StaysAt(0, 3*time.Second)
+	hurryTermination(r)
 	load.WaitServed(2)
 	budgets := scalingclient.NewForConfigOrDie(r.Config).ScaleBudgets(r.Namespace)
 	r.Eventually("the status shows the use, and who is short", func() error {
@@ -99,8 +122,10 @@ func TestBudgetLetsARolloutComplete(t *testing.T) {
 	r := rig.New(t)
 	mustApply(r, scalingManifest("ScaleBudget", "pods", "limits: {pods: 3}"))
 	svc := r.Service("shop").Set("min-scale", "2").Create()
-	first, second := svc.Revision, svc.Edit("window", "7s")
+	first := svc.Revision
+	second := svc.Edit("window", "7s")
 	svc.WaitReady()
 	first.WaitReplicas(0)
+	hurryTermination(r)
 	second.WaitReplicas(2)
 }

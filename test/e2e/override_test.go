@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
@@ -35,7 +36,9 @@ func mustApply(r *rig.Rig, manifest string) {
 
 func applyOverride(r *rig.Rig, name, spec string) {
 	r.T.Helper()
-	mustApply(r, scalingManifest("ScaleOverride", name, spec))
+	patch := metav1.PatchOptions{FieldManager: "e2e", Force: ptr.To(true)}
+	_, err := overridesOf(r).Patch(r.Ctx, name, types.ApplyPatchType, []byte(scalingManifest("ScaleOverride", name, spec)), patch)
+	r.Must(err)
 }
 
 func overridesOf(r *rig.Rig) scalingclient.ScaleOverrideInterface {
@@ -83,13 +86,13 @@ func TestOverridePreScaleIsReadyOnTime(t *testing.T) {
 	r := rig.New(t)
 	svc := r.Service("shop").Env("START_DELAY", "2s").Create()
 	svc.Revision.WaitReplicas(0)
-	window := func(start time.Time) string {
+	window := func(start time.Time, duration string) string {
 		// The controller's image has no zone files.
 		reading := start.In(time.FixedZone("", 5*3600+1800)).Format(time.DateTime)
-		return fmt.Sprintf(`target: {service: shop}, minScale: 2, window: {start: %q, timeZone: Asia/Kolkata, duration: 4s}`, reading)
+		return fmt.Sprintf(`target: {service: shop}, minScale: 2, window: {start: %q, timeZone: Asia/Kolkata, duration: %s}`, reading, duration)
 	}
 
-	applyOverride(r, "match", window(time.Now().Add(24*time.Hour)))
+	applyOverride(r, "match", window(time.Now().Add(24*time.Hour), "1h"))
 	lead, err := time.ParseDuration(waitOverride(r, "match", "Scheduled").Lead)
 	r.Must(err)
 	if lead < 18*time.Second || lead == 2*time.Minute {
@@ -97,7 +100,7 @@ func TestOverridePreScaleIsReadyOnTime(t *testing.T) {
 	}
 
 	start := time.Now().Add(lead + 3*time.Second).Truncate(time.Second)
-	applyOverride(r, "match", window(start))
+	applyOverride(r, "match", window(start, "1h"))
 	svc.Revision.WaitPods(2)
 	if opened := svc.Revision.History(); opened[len(opened)-1].At.Before(start.Add(-lead)) {
 		t.Errorf("the floor opened more than %v before %v: %v", lead, start, opened)
@@ -108,6 +111,7 @@ func TestOverridePreScaleIsReadyOnTime(t *testing.T) {
 		}
 	}
 	waitOverride(r, "match", "PodsReady=True/FloorMet")
+	applyOverride(r, "match", window(start, "2s"))
 	waitOverride(r, "match", "Expired")
 	r.Eventually("the floor is gone", func() error { return rig.Equal(svc.Revision.Replicas() < 2, true) })
 }
@@ -135,17 +139,13 @@ func TestOverrideCapsFreezesAndStops(t *testing.T) {
 	load := svc.Loop(5, "sleep=500ms")
 	svc.Revision.WaitPods(3)
 
-	created, err := overridesOf(r).Create(r.Ctx, &v1alpha1.ScaleOverride{
-		ObjectMeta: metav1.ObjectMeta{Name: "cap"},
-		Spec:       v1alpha1.ScaleOverrideSpec{Target: v1alpha1.Target{Service: "shop"}, MaxScale: ptr.To[int32](1)},
-	}, metav1.CreateOptions{})
-	r.Must(err)
 	asked := time.Now()
+	applyOverride(r, "cap", "target: {service: shop}, maxScale: 1")
 	svc.Revision.WaitReplicas(1)
 	svc.Revision.StaysAt(1, 3*time.Second)
 	history := svc.Revision.History()
 	r.Logf("the cap applied after %v", history[len(history)-1].At.Sub(asked))
-	status := waitOverride(r, created.Name, "Active", "Conflict=True/Overruled")
+	status := waitOverride(r, "cap", "Active", "Conflict=True/Overruled")
 	if diff := cmp.Diff([]v1alpha1.AffectedRevision{{Name: svc.Revision.Name, MinScale: 1, MaxScale: ptr.To[int32](1)}}, status.Revisions); diff != "" {
 		t.Error(diff)
 	}
@@ -299,6 +299,8 @@ func TestOverrideMistakesAreRefused(t *testing.T) {
 	for spec, want := range map[string]string{
 		"target: {service: shop}, maxScale: 0":           "use action: Stop",
 		floor + `window: {cron: "@daily", duration: 0s}`: "duration must be above zero",
+
+		floor + `window: {cron: "@daily", duration: 1h, timeZone: Europe/Berln}`: `"Europe/Berln": no such time zone`,
 	} {
 		if out, err := r.Apply(scalingManifest("ScaleOverride", "bad", spec)); err == nil || !strings.Contains(out, want) {
 			t.Errorf("%s: got %q, want a refusal with %q", spec, out, want)
