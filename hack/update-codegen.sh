@@ -13,8 +13,8 @@ generate() { "$(go -C hack/codegen tool -n "$1")" "${@:2}"; }
 crds=$(mktemp -d)
 trap 'rm -rf "$crds"' EXIT
 generate controller-gen object crd paths="$api" output:crd:dir="$crds"
-for kind in scaleoverride scalebudget; do
-  cp "$crds/scaling.headroom.dev_${kind}s.yaml" "config/300-$kind.yaml"
+for kind in scaleoverride scalebudget scaleinquiry; do
+  cp "$crds/scaling.headroom.dev_${kind/%y/ie}s.yaml" "config/300-$kind.yaml"
 done
 
 rm -rf pkg/client/{clientset,listers,informers,injection}

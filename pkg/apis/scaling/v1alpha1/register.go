@@ -19,6 +19,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion,
 		&ScaleOverride{}, &ScaleOverrideList{},
 		&ScaleBudget{}, &ScaleBudgetList{},
+		&ScaleInquiry{}, &ScaleInquiryList{},
 	)
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil

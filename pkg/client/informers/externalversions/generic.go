@@ -39,6 +39,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 	// Group=scaling.headroom.dev, Version=v1alpha1
 	case v1alpha1.SchemeGroupVersion.WithResource("scalebudgets"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Scaling().V1alpha1().ScaleBudgets().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("scaleinquiries"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Scaling().V1alpha1().ScaleInquiries().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("scaleoverrides"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Scaling().V1alpha1().ScaleOverrides().Informer()}, nil
 

@@ -10,6 +10,14 @@ type ScaleBudgetListerExpansion interface{}
 // ScaleBudgetNamespaceLister.
 type ScaleBudgetNamespaceListerExpansion interface{}
 
+// ScaleInquiryListerExpansion allows custom methods to be added to
+// ScaleInquiryLister.
+type ScaleInquiryListerExpansion interface{}
+
+// ScaleInquiryNamespaceListerExpansion allows custom methods to be added to
+// ScaleInquiryNamespaceLister.
+type ScaleInquiryNamespaceListerExpansion interface{}
+
 // ScaleOverrideListerExpansion allows custom methods to be added to
 // ScaleOverrideLister.
 type ScaleOverrideListerExpansion interface{}

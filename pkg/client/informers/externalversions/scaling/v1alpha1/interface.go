@@ -10,6 +10,8 @@ import (
 type Interface interface {
 	// ScaleBudgets returns a ScaleBudgetInformer.
 	ScaleBudgets() ScaleBudgetInformer
+	// ScaleInquiries returns a ScaleInquiryInformer.
+	ScaleInquiries() ScaleInquiryInformer
 	// ScaleOverrides returns a ScaleOverrideInformer.
 	ScaleOverrides() ScaleOverrideInformer
 }
@@ -28,6 +30,11 @@ func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakList
 // ScaleBudgets returns a ScaleBudgetInformer.
 func (v *version) ScaleBudgets() ScaleBudgetInformer {
 	return &scaleBudgetInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// ScaleInquiries returns a ScaleInquiryInformer.
+func (v *version) ScaleInquiries() ScaleInquiryInformer {
+	return &scaleInquiryInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // ScaleOverrides returns a ScaleOverrideInformer.

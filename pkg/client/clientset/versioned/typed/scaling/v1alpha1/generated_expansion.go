@@ -4,4 +4,6 @@ package v1alpha1
 
 type ScaleBudgetExpansion interface{}
 
+type ScaleInquiryExpansion interface{}
+
 type ScaleOverrideExpansion interface{}

@@ -13,6 +13,7 @@ import (
 type ScalingV1alpha1Interface interface {
 	RESTClient() rest.Interface
 	ScaleBudgetsGetter
+	ScaleInquiriesGetter
 	ScaleOverridesGetter
 }
 
@@ -23,6 +24,10 @@ type ScalingV1alpha1Client struct {
 
 func (c *ScalingV1alpha1Client) ScaleBudgets(namespace string) ScaleBudgetInterface {
 	return newScaleBudgets(c, namespace)
+}
+
+func (c *ScalingV1alpha1Client) ScaleInquiries(namespace string) ScaleInquiryInterface {
+	return newScaleInquiries(c, namespace)
 }
 
 func (c *ScalingV1alpha1Client) ScaleOverrides(namespace string) ScaleOverrideInterface {
