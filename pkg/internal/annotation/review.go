@@ -26,6 +26,11 @@ func Review(annotations map[string]string, containerConcurrency int64, c Cluster
 		pa.Annotations = annotations
 		resolved := Resolve(&pa, c, nil)
 		r.errors, r.warnings = resolved.Errors, resolved.Warnings
+		if Shadowed(annotations) {
+			r.warn(keyShadow, "has no effect: Headroom scales this Revision itself")
+		}
+	} else if on, _ := read(&r, keyShadow, parseSwitch); on {
+		r.reviewShadow(containerConcurrency, c)
 	} else {
 		r.reviewOtherClass(class)
 	}
