@@ -68,7 +68,7 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	if in.Blind {
 		d.step(max(d.Desired, in.Current), ByMissingData)
 	}
-	d.Delayed = d.Desired
+	d.Delayed, d.DelayedBy = d.Desired, d.Reason
 
 	// Velocity and Freeze, which waking is exempt from.
 	d.limit(now, p, h, in.Current)
@@ -80,7 +80,7 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	if in.Current == 0 && wakes {
 		d.step(max(d.Desired, 1), ByWaking)
 	}
-	d.Limited = d.Desired
+	d.Limited, d.LimitedBy = d.Desired, d.Reason
 
 	d.bound()
 	d.Claim = d.claim(p, buffer, in)

@@ -56,6 +56,8 @@ type Decision struct {
 	Desired int32
 	// Reason names the last step that changed the count.
 	Reason Reason
+	// DelayedBy and LimitedBy are what Reason was after the holds and the velocity.
+	DelayedBy, LimitedBy Reason
 	// By names the override or budget behind Reason, if there is one.
 	By string
 	// Claim is what it asks of a budget.

@@ -49,6 +49,7 @@ type Engine struct {
 	logger  *zap.SugaredLogger
 	origin  time.Time
 	unheard atomic.Bool
+	journal journal
 
 	// mu guards the map alone, and is never held while a revision's lock is taken.
 	mu        sync.RWMutex
@@ -102,6 +103,7 @@ func (e *Engine) Sync(key Key, o *Observation) Status {
 	if r == nil || r.uid != o.UID {
 		e.Forget(key)
 		r = newRevision(key, o, e.clock())
+		r.trail = e.journal.newTrail()
 		e.mu.Lock()
 		e.revisions[key] = r
 		e.mu.Unlock()
@@ -144,7 +146,10 @@ func (e *Engine) LastGood(key Key, uid types.UID, stored string) map[string]stri
 // Report acts on an activator's message. One for an unknown Revision is dropped.
 func (e *Engine) Report(key Key, report load.Report) {
 	if r := e.lookup(key); r != nil {
-		e.update(r, func(now time.Duration) { r.scaler.Report(now, report) })
+		e.update(r, func(now time.Duration) {
+			r.trail.heardAt = now
+			r.scaler.Report(now, report)
+		})
 	}
 }
 

@@ -30,6 +30,7 @@ type revision struct {
 	good   map[string]string
 	plan   scaler.Plan
 	shown
+	trail trail
 
 	pool      *Pool
 	allowance budget.Allowance
@@ -55,6 +56,7 @@ type attempt struct {
 	record record.Record
 	// version is the resourceVersion that it replaces.
 	version string
+	cause   cause
 }
 
 func newRevision(key Key, o *Observation, c record.Clock) *revision {
@@ -101,6 +103,7 @@ func (r *revision) adopt(c record.Clock, t Target) {
 	if same && t.Generation < r.target.Generation {
 		return
 	}
+	r.note(c.Now, t)
 	known := r.target.Record
 	r.target = t
 	switch {

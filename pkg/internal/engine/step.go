@@ -27,6 +27,7 @@ func (e *Engine) step(now time.Duration, r *revision) {
 	}
 	r.world.Unheard = e.unheard.Load()
 	r.decide(now)
+	r.track(now)
 
 	changed := r.show(now)
 	if r.leading {
@@ -73,7 +74,7 @@ func (e *Engine) tick(ctx context.Context, r *revision) {
 func (e *Engine) scrape(ctx context.Context, r *revision) {
 	round := e.cluster.Scrape(ctx, r.key)
 	e.update(r, func(now time.Duration) {
-		r.scraping = false
+		r.scraping, r.trail.heardAt = false, now
 		r.scaler.Scraped(now, round)
 	})
 }

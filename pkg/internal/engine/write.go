@@ -115,6 +115,6 @@ func (e *Engine) begin(r *revision, least int32, wanted func(from, to int32) boo
 	}
 	next := record.Record{Replicas: to, Settings: r.good, Memory: r.scaler.Memory(c.Now, to), StartTime: r.startTime}
 	next.LostAt = r.lostAt(c.Now)
-	r.attempt = &attempt{record.Encode(&next, c), next, r.target.Version}
+	r.attempt = &attempt{record.Encode(&next, c), next, r.target.Version, r.cause()}
 	return Change{Version: r.target.Version, From: from, To: to, Record: r.attempt.text, Reason: r.plan.Reason}, true
 }
