@@ -11,13 +11,16 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/autoscaler"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/budget"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/inquiry"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/override"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/relay"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/telemetry"
 )
 
 func main() {
 	err := reconciler.Run(signals.NewContext(), injection.ParseAndGetRESTConfigOrDie(),
-		autoscaler.NewController,
+		telemetry.Measured(autoscaler.NewController),
+		inquiry.NewController,
 		boost.NewController,
 		override.NewController,
 		budget.NewController,

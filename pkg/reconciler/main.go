@@ -46,6 +46,7 @@ func Run(ctx context.Context, config *rest.Config, controllers ...injection.Cont
 	election := leader.New(timing.RenewDeadline)
 	campaign := election.Campaign(client, timing.GetComponentConfig(component))
 	ctx = leaderelection.WithConfig(leader.With(ctx, election), timing)
+	ctx = withObservability(ctx, client)
 	ctx = filteredfactory.WithSelectors(ctx, serving.RevisionUID)
 
 	all := []injection.ControllerConstructor{campaign.NewController}

@@ -23,6 +23,7 @@ import (
 	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
@@ -110,7 +111,7 @@ func (c *cluster) Write(ctx context.Context, key engine.Key, change engine.Chang
 		return engine.Target{}, err
 	}
 	if change.From != change.To {
-		c.recorder.Eventf(pa, corev1.EventTypeNormal, "Scaled", "From %d to %d pods, decided by %s", change.From, change.To, change.Reason)
+		c.recorder.Event(pa, corev1.EventTypeNormal, explain.ScaledReason, explain.ScaledMessage(change.From, change.To, string(change.Reason)))
 	}
 	return targetOf(d), nil
 }

@@ -41,6 +41,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/budgets"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/leader"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
@@ -66,9 +67,13 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		overrides:   overrides.Get(ctx),
 		budgets:     budgets.Get(ctx),
 	}
+	shadows := startShadows(ctx, r, c)
 
 	impl := pareconciler.NewImpl(ctx, r, annotation.Class, func(impl *controller.Impl) controller.Options {
-		resync := func() { impl.FilteredGlobalResync(ours, painformer.Get(ctx).Informer()) }
+		resync := func() {
+			impl.FilteredGlobalResync(ours, painformer.Get(ctx).Informer())
+			shadows.resync()
+		}
 		return controller.Options{
 			ConfigStore:       watchServingConfig(ctx, c, resync),
 			PromoteFilterFunc: ours,
@@ -83,13 +88,23 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	r.budgets.OnJoin(c.enqueueOurs)
 
 	go r.engine.Run(ctx)
-	reports.Start(ctx, reports.Sink{
+	stream := reports.Start(ctx, reports.Sink{
 		Report: func(namespace, revision string, report load.Report) {
-			r.engine.Report(engine.Key{Namespace: namespace, Name: revision}, report)
+			key := engine.Key{Namespace: namespace, Name: revision}
+			r.engine.Report(key, report)
+			shadows.shadow.Report(key, report)
 		},
 		// With no ready activator, Serving sends requests past them, and nothing can wake.
-		Hearing: func(h reports.Hearing) { r.engine.SetUnheard(h.Unheard > 0 || h.Ready == 0) },
+		Hearing: func(h reports.Hearing) {
+			unheard := h.Unheard > 0 || h.Ready == 0
+			r.engine.SetUnheard(unheard)
+			shadows.shadow.SetUnheard(unheard)
+		},
 	})
+	*fleet.Get(ctx) = fleet.Fleet{
+		Live: r.engine, Shadow: shadows.shadow.Engine, Reports: stream,
+		Deployments: r.deployments, Pods: r.pods, Scrape: c.Scrape, Defaults: c.defaults,
+	}
 	return impl
 }
 

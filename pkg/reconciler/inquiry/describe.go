@@ -1,0 +1,99 @@
+package inquiry
+
+import (
+	"time"
+
+	"k8s.io/utils/ptr"
+	pav1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/apis/serving"
+
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+)
+
+const (
+	// maxChanges is how many of a Revision's changes an answer holds.
+	maxChanges = 500
+	// firstSyncWithin is how soon after its creation a Revision is taken up.
+	firstSyncWithin = 5 * time.Second
+	// maxProblems and maxMessage bound what annotations can add to an answer.
+	maxProblems = 10
+	maxMessage  = 2000
+)
+
+func (a *answerer) describe(pa *pav1alpha1.PodAutoscaler, spec *v1alpha1.ScaleInquirySpec, now time.Time) explain.Revision {
+	r, view := explain.Stored(pa), a.fleet.Look(pa)
+	census := &view.Census
+	r.TrafficPercent = a.traffic(&r)
+	r.Unrouted = r.Unrouted && ptr.Deref(r.TrafficPercent, 0) == 0
+	r.Pods = explain.Pods{
+		Requested: view.Requested, Ready: census.Ready, Unready: census.Unready, Pending: census.Pending, Terminating: census.Terminating,
+	}
+	for _, pod := range a.fleet.Pods.Of(pa.Labels[serving.RevisionUID]) {
+		if boost.Marked(pod) && pod.DeletionTimestamp == nil {
+			r.Pods.Boosted++
+		}
+	}
+	if census.Ready < view.Requested {
+		r.Pods.Blocked = clip(census.Block.Detail)
+	}
+	if view.Mode == explain.Shadow {
+		for _, p := range annotation.Review(pa.Annotations, pa.Spec.ContainerConcurrency, a.fleet.Defaults()) {
+			r.Problems = append(r.Problems, explain.Problem{Reason: "IgnoredAnnotation", Message: p.Message})
+		}
+	}
+	r.Problems = r.Problems[:min(len(r.Problems), maxProblems)]
+	for i := range r.Problems {
+		r.Problems[i].Message = clip(r.Problems[i].Message)
+	}
+
+	if view.Decided {
+		facts := explain.Facts{Settings: &view.Settings, World: view.World, Plan: &view.Plan, HeldUntil: view.HeldUntil, DataAge: view.DataAge}
+		r.Rule, r.Decision, r.Unrouted = string(view.Plan.Reason), facts.Decision(), view.World.Unrouted
+		if spec.Service != "" {
+			r.Decision.Steps = facts.Steps()
+		}
+	}
+	if e := a.fleet.Engine(view.Mode); e != nil && spec.Service != "" && spec.SinceSeconds > 0 {
+		addChanges(&r, e, now.Add(-time.Duration(spec.SinceSeconds)*time.Second), pa.CreationTimestamp.Time)
+	}
+	return r
+}
+
+func addChanges(r *explain.Revision, e *engine.Engine, since, created time.Time) {
+	moves, known := e.Moves(engine.Key{Namespace: r.Namespace, Name: r.Name}, since, maxChanges)
+	for _, m := range moves {
+		r.Changes = append(r.Changes, explain.Change{
+			Time: m.At.UTC().Truncate(time.Millisecond), From: m.From, To: m.To,
+			Rule: string(m.Reason), By: m.By, Load: ptr.To(explain.Round(m.Load)),
+		})
+	}
+	if known.After(since) && known.After(created.Add(firstSyncWithin)) {
+		r.ChangesFrom = ptr.To(known.UTC().Truncate(time.Millisecond))
+	}
+}
+
+// traffic is the Revision's share of its Service's, or nil without one.
+func (a *answerer) traffic(r *explain.Revision) *int64 {
+	service, err := a.services.Services(r.Namespace).Get(r.Service)
+	if err != nil {
+		return nil
+	}
+	var percent int64
+	for _, target := range service.Status.Traffic {
+		if target.RevisionName == r.Name {
+			percent += ptr.Deref(target.Percent, 0)
+		}
+	}
+	return &percent
+}
+
+func clip(text string) string {
+	if runes := []rune(text); len(runes) > maxMessage {
+		return string(runes[:maxMessage]) + "..."
+	}
+	return text
+}
