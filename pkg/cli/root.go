@@ -51,6 +51,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newTuneCommand())
 	root.AddCommand(newLintCommand())
 	root.AddCommand(newOverrideCommand())
+	root.AddCommand(newExplainCommand(), newListCommand())
 	return root
 }
 

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+)
+
+const (
+	firstPoll = 25 * time.Millisecond
+	lastPoll  = 500 * time.Millisecond
+	// withdrawWithin is short, as the controller deletes what is left behind.
+	withdrawWithin = 2 * time.Second
+)
+
+var (
+	errNoAnswer = errors.New("the Headroom controller did not answer")
+	errRefused  = errors.New("the Headroom controller refused")
+)
+
+// inquire asks the leader of a namespace, and joins the pages of its answer.
+// Each page may take up to timeout.
+func inquire(ctx context.Context, client scalingclient.ScaleInquiryInterface, spec v1alpha1.ScaleInquirySpec, timeout time.Duration) (*explain.Answer, error) {
+	var whole *explain.Answer
+	for {
+		status, err := inquirePage(ctx, client, spec, timeout)
+		if err != nil {
+			return nil, err
+		}
+		page, err := decodeAnswer(status)
+		if err != nil {
+			return nil, err
+		}
+		if whole == nil {
+			whole = page
+		} else {
+			whole.Revisions = append(whole.Revisions, page.Revisions...)
+		}
+		if status.Continue <= spec.After {
+			return whole, nil
+		}
+		spec.After = status.Continue
+	}
+}
+
+// inquirePage asks again for as long as the namespace is over its rate.
+func inquirePage(parent context.Context, client scalingclient.ScaleInquiryInterface, spec v1alpha1.ScaleInquirySpec, timeout time.Duration) (*v1alpha1.ScaleInquiryStatus, error) {
+	ctx, cancel := context.WithTimeout(parent, timeout)
+	defer cancel()
+	outcome := fmt.Errorf("%w within %v", errNoAnswer, timeout)
+	for {
+		status, err := inquireOnce(ctx, client, spec)
+		switch {
+		case err != nil && ctx.Err() != nil && parent.Err() == nil:
+			return nil, outcome
+		case err != nil || status.Phase != explain.Refused:
+			return status, err
+		}
+		outcome = fmt.Errorf("%w: %s", errRefused, status.Message)
+		_ = pause(ctx, time.Second) // The next try notices the end.
+	}
+}
+
+func inquireOnce(ctx context.Context, client scalingclient.ScaleInquiryInterface, spec v1alpha1.ScaleInquirySpec) (*v1alpha1.ScaleInquiryStatus, error) {
+	q, err := client.Create(ctx, &v1alpha1.ScaleInquiry{ObjectMeta: metav1.ObjectMeta{GenerateName: "kn-headroom-"}, Spec: spec}, metav1.CreateOptions{})
+	if err != nil {
+		return nil, err
+	}
+	name := q.Name
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawWithin)
+		defer cancel()
+		_ = client.Delete(ctx, name, metav1.DeleteOptions{})
+	}()
+	for wait := firstPoll; q.Status.Phase == ""; wait = min(2*wait, lastPoll) {
+		if err := pause(ctx, wait); err != nil {
+			return nil, err
+		}
+		if q, err = client.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("%w: the inquiry was deleted, as happens when a namespace holds too many", errRefused)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return &q.Status, nil
+}
+
+func decodeAnswer(status *v1alpha1.ScaleInquiryStatus) (*explain.Answer, error) {
+	if status.Answer == nil {
+		return nil, fmt.Errorf("the inquiry is %s, but holds no answer", status.Phase)
+	}
+	var answer explain.Answer
+	err := json.Unmarshal(status.Answer.Raw, &answer)
+	if answer.Version > explain.Version {
+		return nil, fmt.Errorf("the controller answers in format %d, and this kn-headroom reads format %d: upgrade it", answer.Version, explain.Version)
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the controller's answer: %w", err)
+	}
+	return &answer, nil
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
