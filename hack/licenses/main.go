@@ -76,7 +76,8 @@ func licenses(dir string) ([]string, error) {
 	}
 	var found []string
 	for _, entry := range entries {
-		if entry.IsDir() || !licenseFile.MatchString(entry.Name()) {
+		// A module's documentation is not linked, so its licence does not bind us.
+		if entry.IsDir() || !licenseFile.MatchString(entry.Name()) || filepath.Ext(entry.Name()) == ".docs" {
 			continue
 		}
 		text, err := os.ReadFile(filepath.Join(dir, entry.Name()))
