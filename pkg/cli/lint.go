@@ -33,6 +33,10 @@ for standard input. If Serving's config-autoscaler is among them, its settings a
 			return errors.New("name a file or a folder, or - for standard input")
 		}
 		objects, readErr := manifest.Read(paths, cmd.InOrStdin())
+		if len(objects) == 0 && readErr == nil {
+			// A step that failed earlier in a pipeline must not look like a pass.
+			return errors.New("the input has no Kubernetes object")
+		}
 		report := lint.Check(objects, readErr, *defaultClass)
 		failed := report.Errors > 0 || *strict && report.Warnings > 0
 		if err := writeLintReport(cmd.OutOrStdout(), *format, report, failed); err != nil {

@@ -85,6 +85,8 @@ func Check(objects []manifest.Object, readErr error, defaultClass string) Report
 		if check := checks[schema.FromAPIVersionAndKind(l.object.APIVersion, l.object.Kind).GroupKind()]; check != nil {
 			report.Checked++
 			check(&l)
+		} else {
+			l.misspeltKind()
 		}
 	}
 	slices.SortFunc(l.findings, func(a, b Finding) int {

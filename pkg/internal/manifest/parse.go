@@ -89,6 +89,12 @@ func yamlHint(data []byte, line int) string {
 			return "; indent with spaces, not tabs"
 		}
 	}
+	if bytes.HasPrefix(data, []byte("```")) {
+		return "; remove the Markdown fence"
+	}
+	if bytes.Contains(data, []byte("\u00a0")) {
+		return "; the file has no-break spaces, which YAML does not take as spaces"
+	}
 	if bytes.Contains(data, []byte("{{")) {
 		return "; if this is a template, render it first"
 	}

@@ -151,5 +151,7 @@ func (r *reading) collect(file string, n *node, apiVersion, kind string) {
 			Namespace: n.textAt("metadata", "namespace"), Name: n.textAt("metadata", "name"),
 			file: file, root: n,
 		})
+	} else if n.field("apiVersion") != nil && n.field("metadata") != nil {
+		r.errors = append(r.errors, &Error{Position{file, n.line}, "the object has no kind"})
 	}
 }
