@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -124,4 +125,23 @@ func TestWebhookDownBlocksNothing(t *testing.T) {
 	svc.Revision.Annotate("max-scale", "3")
 	svc.Edit("max-scale", "2")
 	svc.WaitReady()
+}
+
+func TestWebhookThatHangsLetsPodsStart(t *testing.T) {
+	r := rig.NewSerial(t)
+	r.RequireLocal()
+	svc := r.Service("hung").CPU("10m", "200m").Set("initial-scale", "0", "startup-cpu-boost", "4x").Create()
+	webhooks, err := r.Kube.CoreV1().Pods(rig.SystemNamespace).List(r.Ctx, metav1.ListOptions{LabelSelector: "app=headroom-webhook"})
+	r.Must(err)
+	t.Cleanup(func() { waitRefusing(r) })
+	for _, pod := range webhooks.Items {
+		if pod.DeletionTimestamp == nil {
+			t.Cleanup(func() { r.Signal(pod.Namespace, pod.Name, "CONT") })
+			r.Signal(pod.Namespace, pod.Name, "STOP")
+		}
+	}
+	began := time.Now()
+	reply := svc.Get("")
+	r.Logf("the process started %v after the request", reply.Started.Sub(began))
+	r.Must(rig.Equal(reply.StartCPULimit, 200))
 }
