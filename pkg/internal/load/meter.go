@@ -150,6 +150,9 @@ func (m *Meter) Direct() bool { return m.direct != flow{} }
 // LastRequest is when a request was last seen, or else when listening began.
 func (m *Meter) LastRequest() time.Duration { return m.lastRequest }
 
+// ResetIdle makes the time with no request start again now.
+func (m *Meter) ResetIdle(now time.Duration) { m.lastRequest = now }
+
 // Memory is what a Meter has learned that is worth keeping across a restart.
 type Memory struct {
 	// ServiceTime is how long a request holds a slot; 0 is not known yet.

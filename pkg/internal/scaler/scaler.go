@@ -143,6 +143,9 @@ func (s *Scaler) Step(now time.Duration, w World) Plan {
 	life := s.lifeInput(w, p.Load.Pods > 0)
 	starting := !s.life.Initialized
 	s.life.Observe(now, &set.Lifecycle, &life)
+	if starting {
+		s.meter.ResetIdle(now) // No request is sent to a Revision before it is ready.
+	}
 	s.rollout.step(now, starting, min(set.Sizing.Window, routeLag), w.Admitted)
 	p.Decision = decider.Decide(now, &set.Policy, &s.history, &decider.Input{
 		Demand:      p.Load,
