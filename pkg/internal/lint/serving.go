@@ -157,5 +157,3 @@ func servingRefuses(key, value string, p *apis.FieldError) string {
 	}
 	return message + ". Write, for example, " + annotation.Example(key)
 }
-
-func oneLine(p *apis.FieldError) string { return strings.ReplaceAll(p.Error(), "\n", ": ") }

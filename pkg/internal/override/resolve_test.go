@@ -180,17 +180,3 @@ func TestAnEarlyFloorStaysOpenWhenPodsStartFaster(t *testing.T) {
 		t.Errorf("the phase is %s", got)
 	}
 }
-
-func TestAThousandSchedulesOpenTogether(t *testing.T) {
-	var all []*Rule
-	var services []Service
-	for i := range 1000 {
-		name := fmt.Sprint("s", i)
-		r, _ := Parse(object(t, name, `target: {service: `+name+`}, minScale: 2, window: {cron: "0 12 * * *", duration: 1h, lead: 0s}`))
-		all, services = append(all, r), append(services, Service{Name: name, Revisions: []string{name}, Splits: []Split{{name: 100}}})
-	}
-	before := Resolve(noon.Add(-time.Minute), all, services, nil)
-	if after := Resolve(before.Until, all, services, before); len(before.Effects) != 0 || len(after.Effects) != 1000 {
-		t.Errorf("%d apply before and %d after", len(before.Effects), len(after.Effects))
-	}
-}

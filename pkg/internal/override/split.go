@@ -65,11 +65,11 @@ func spread(whole *Effect, splits []Split) map[string]Effect {
 			}
 			return shares
 		}
-		mins, earlies, rooms := floors(whole.Min), floors(whole.Early), floors(whole.Room)
+		mins, early, rooms := floors(whole.Min), floors(whole.Early), floors(whole.Room)
 		for name := range ceilings {
 			part, before := *whole, parts[name]
 			part.Min.Pods = max(mins[name], before.Min.Pods)
-			part.Early.Pods = max(earlies[name], before.Early.Pods)
+			part.Early.Pods = max(early[name], before.Early.Pods)
 			part.Room.Pods = max(rooms[name], before.Room.Pods)
 			if whole.Max.By != "" {
 				part.Max.Pods = max(ceilings[name], before.Max.Pods)

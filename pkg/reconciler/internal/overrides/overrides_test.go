@@ -2,7 +2,9 @@ package overrides
 
 import (
 	"fmt"
+	"strconv"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -10,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
@@ -18,47 +19,65 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/watch"
 )
 
-func TestARevisionIsNeverAnsweredForFromAnOlderView(t *testing.T) {
+// caches is a Board that is told of no event.
+type caches struct {
+	*Board
+	t                   *testing.T
+	services, revisions cache.Indexer
+}
+
+func newCaches(t *testing.T) *caches {
 	indexers := cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}
 	informer := cache.NewSharedIndexInformer(nil, &v1alpha1.ScaleOverride{}, 0, indexers)
-	services, revisions := cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers), cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers)
-	b := &Board{
+	c := &caches{t: t, services: cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers), revisions: cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers)}
+	c.Board = &Board{
 		informer: informer, overrides: listers.NewScaleOverrideLister(informer.GetIndexer()), views: map[string]*View{},
-		services: servinglisters.NewServiceLister(services), revisions: servinglisters.NewRevisionLister(revisions),
-		queue: workqueue.NewTypedDelayingQueue[string](),
+		services: servinglisters.NewServiceLister(c.services), revisions: servinglisters.NewRevisionLister(c.revisions),
 	}
-	defer b.queue.ShutDown()
-	var told []string
-	b.OnRevision(func(key types.NamespacedName) { told = append(told, key.Name) })
-	must := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	deploy := func(n int) types.NamespacedName {
-		name := fmt.Sprint("shop-", n)
-		must(revisions.Add(&servingv1.Revision{ObjectMeta: metav1.ObjectMeta{
-			Namespace: "team", Name: name, UID: types.UID(name),
-			Labels: map[string]string{serving.ServiceUIDLabelKey: "uid", serving.ConfigurationGenerationLabelKey: fmt.Sprint(n)},
-		}}))
-		return types.NamespacedName{Namespace: "team", Name: name}
-	}
+	c.queue = watch.Namespaces(t.Context(), func(namespace string) { c.refresh(namespace) })
+	return c
+}
 
-	service := &servingv1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "shop", UID: "uid"}}
+func (c *caches) must(err error) {
+	if err != nil {
+		c.t.Fatal(err)
+	}
+}
+
+// addService adds a Service whose status names its Revision 9, and a floor of 40 for it.
+func (c *caches) addService(namespace, name string, window *v1alpha1.Window) *v1alpha1.ScaleOverride {
+	meta := metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(name), Generation: 1}
+	service := &servingv1.Service{ObjectMeta: meta}
 	service.Spec.Traffic = []servingv1.TrafficTarget{{LatestRevision: ptr.To(true), Percent: ptr.To[int64](100)}}
-	service.Status.Traffic = []servingv1.TrafficTarget{{RevisionName: "shop-9", Percent: ptr.To[int64](100)}}
-	must(services.Add(service))
+	service.Status.Traffic = []servingv1.TrafficTarget{{RevisionName: name + "-9", Percent: ptr.To[int64](100)}}
+	c.must(c.services.Add(service))
 	floor := &v1alpha1.ScaleOverride{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "floor", Generation: 1},
-		Spec:       v1alpha1.ScaleOverrideSpec{Target: v1alpha1.Target{Service: "shop"}, MinScale: ptr.To[int32](40)},
+		ObjectMeta: meta,
+		Spec:       v1alpha1.ScaleOverrideSpec{Target: v1alpha1.Target{Service: name}, MinScale: ptr.To[int32](40), Window: window},
 	}
-	must(informer.GetIndexer().Add(floor))
+	c.must(c.informer.GetIndexer().Add(floor))
+	return floor
+}
 
-	// No event is delivered, and the Service's status never names the second.
+func (c *caches) deploy(namespace, service string, n int) types.NamespacedName {
+	name := fmt.Sprint(service, "-", n)
+	c.must(c.revisions.Add(&servingv1.Revision{ObjectMeta: metav1.ObjectMeta{
+		Namespace: namespace, Name: name, UID: types.UID(name),
+		Labels: map[string]string{serving.ServiceUIDLabelKey: service, serving.ConfigurationGenerationLabelKey: strconv.Itoa(n)},
+	}}))
+	return types.NamespacedName{Namespace: namespace, Name: name}
+}
+
+func TestARevisionIsNeverAnsweredForFromAnOlderView(t *testing.T) {
+	c := newCaches(t)
+	var told []string
+	c.OnRevision(func(key types.NamespacedName) { told = append(told, key.Name) })
+	floor := c.addService("team", "shop", nil)
 	for _, n := range []int{9, 10} {
-		if got := b.Effect(deploy(n)).Min.Pods; got != 40 {
+		if got := c.Effect(c.deploy("team", "shop", n)).Min.Pods; got != 40 {
 			t.Errorf("Revision %d has a floor of %d", n, got)
 		}
 	}
@@ -67,17 +86,38 @@ func TestARevisionIsNeverAnsweredForFromAnOlderView(t *testing.T) {
 	}
 
 	told = nil
-	must(informer.GetIndexer().Delete(floor))
-	if b.refresh("team"); len(told) != 2 || len(b.views) != 0 {
-		t.Errorf("after the deletion it told %v and keeps %v", told, b.views)
+	c.must(c.informer.GetIndexer().Delete(floor))
+	if c.refresh("team"); len(told) != 2 || len(c.views) != 0 {
+		t.Errorf("after the deletion it told %v and keeps %v", told, c.views)
 	}
+}
+
+func TestAThousandSchedulesOpenAndCloseOnTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// The test's clock starts at midnight UTC.
+		c, midnight, told := newCaches(t), time.Now(), map[time.Duration]int{}
+		c.OnRevision(func(types.NamespacedName) { told[time.Since(midnight)]++ })
+		for i := range 1000 {
+			namespace, name := fmt.Sprint("team", i%7), fmt.Sprint("shop", i)
+			c.addService(namespace, name, &v1alpha1.Window{Cron: "3 0 * * *", Duration: "90s", Lead: "10s"})
+			c.deploy(namespace, name, 9)
+		}
+		for i := range 7 {
+			c.queue.Add(fmt.Sprint("team", i))
+		}
+		time.Sleep(6 * time.Minute)
+		synctest.Wait()
+		if diff := cmp.Diff(map[time.Duration]int{170 * time.Second: 1000, 180 * time.Second: 1000, 270 * time.Second: 1000}, told); diff != "" {
+			t.Error(diff)
+		}
+	})
 }
 
 func TestStartTimesRiseAtOnceAndFallSlowly(t *testing.T) {
 	s := startTimes{byUID: map[string]time.Duration{}}
 	var got []time.Duration
-	for _, seconds := range []time.Duration{10, 90, 10, 10, 69} {
-		s.learn("uid", seconds*time.Second)
+	for _, seconds := range []int{10, 90, 10, 10, 69} {
+		s.learn("uid", time.Duration(seconds)*time.Second)
 		got = append(got, s.of("uid")/time.Second)
 	}
 	if diff := cmp.Diff([]time.Duration{10, 90, 80, 72, 72}, got); diff != "" {
