@@ -48,7 +48,9 @@ func readOverrides(s *subject, origin time.Time, startTime time.Duration, warnin
 	}
 	var errs []error
 	for _, object := range s.objects {
-		switch group := v1alpha1.SchemeGroupVersion.Group; {
+		switch group, wrong := v1alpha1.SchemeGroupVersion.Group, override.Misnamed(object.APIVersion, object.Kind); {
+		case wrong != "":
+			errs = append(errs, fmt.Errorf("%s: %s", object.Position("kind"), wrong))
 		case object.Is(group, "ScaleOverride"):
 			errs = append(errs, o.add(object, &service))
 		case object.Is(group, "ScaleBudget"):

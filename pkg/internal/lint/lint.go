@@ -82,7 +82,9 @@ func Check(objects []manifest.Object, readErr error, defaultClass string) Report
 
 	var report Report
 	for _, l.object = range objects {
-		if check := checks[schema.FromAPIVersionAndKind(l.object.APIVersion, l.object.Kind).GroupKind()]; check != nil {
+		if wrong := override.Misnamed(l.object.APIVersion, l.object.Kind); wrong != "" {
+			l.add(l.object.Position("kind"), Error, wrong)
+		} else if check := checks[schema.FromAPIVersionAndKind(l.object.APIVersion, l.object.Kind).GroupKind()]; check != nil {
 			report.Checked++
 			check(&l)
 		} else {

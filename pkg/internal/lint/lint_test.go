@@ -35,7 +35,9 @@ spec:
   limits:
     memory: 64
 ---
-{apiVersion: scaling.headroom.dev/v1alpha1, kind: ScaleBudget, spec: []}`))
+{apiVersion: scaling.headroom.dev/v1alpha1, kind: ScaleBudget, spec: []}
+---
+{apiVersion: scaling.headroom.dev/v1, kind: ScaleBudget}`))
 	var got []string
 	for _, f := range Check(objects, err, "").Findings {
 		got = append(got, f.String())
@@ -45,6 +47,7 @@ spec:
 		`<stdin>:10: error: ScaleOverride: spec.window.timeZone: Invalid value: "Europe/Berln": no such time zone. Write an IANA name, such as Europe/Prague`,
 		`<stdin>:16: warning: ScaleBudget: spec.limits.memory is under a megabyte, so no pod that requests memory fits. Write, for example, 64Gi`,
 		`<stdin>:18: error: ScaleBudget: spec must be a mapping, not a list`,
+		`<stdin>:20: error: ScaleBudget: there is no kind "ScaleBudget" in "scaling.headroom.dev/v1". Write ScaleOverride or ScaleBudget, in scaling.headroom.dev/v1alpha1`,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -1,6 +1,9 @@
 package override
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -48,4 +51,16 @@ func (r *Rule) Warnings(now time.Time) []string {
 		warnings = append(warnings, "spec.target.selector is empty, so it picks every Service in the namespace")
 	}
 	return warnings
+}
+
+// Misnamed says what is wrong with the apiVersion or kind of an object that
+// seems meant as an override or a budget. It is empty for any other.
+func Misnamed(apiVersion, kind string) string {
+	right, lower := v1alpha1.SchemeGroupVersion.String(), strings.ToLower(kind)
+	switch ours := strings.Contains(strings.ToLower(apiVersion), "headroom"); {
+	case apiVersion == right && slices.Contains([]string{"ScaleOverride", "ScaleBudget", "ScaleInquiry"}, kind):
+	case ours || lower == "scaleoverride" || lower == "scalebudget":
+		return fmt.Sprintf("there is no kind %.80q in %.80q. Write ScaleOverride or ScaleBudget, in %s", kind, apiVersion, right)
+	}
+	return ""
 }
