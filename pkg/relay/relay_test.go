@@ -216,6 +216,18 @@ func TestNoWakeUpIsLostAcrossAReconnect(t *testing.T) {
 	}
 }
 
+func TestSlowAutoscalerIsStillReached(t *testing.T) {
+	t.Parallel()
+	s := newStock(t)
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(minDialTimeout * 3 / 2)
+		s.serve(w, r)
+	}))
+	t.Cleanup(slow.Close)
+	send(t, start(t, Config{Upstream: slow.Listener.Addr().String()}, lenient()).activator(), wake("a"))
+	wantFrame(t, "The stock autoscaler", s.next(t), wake("a"))
+}
+
 func TestStuckControllerIsCutOffAndDelaysNobody(t *testing.T) {
 	l := lenient()
 	l.queueBytes = 1 << 20

@@ -11,10 +11,12 @@ import (
 )
 
 const (
-	// dialTimeout is short, because a Service may still lead to a pod that has gone.
-	dialTimeout = 3 * time.Second
-	minRedial   = 20 * time.Millisecond
-	maxRedial   = 250 * time.Millisecond
+	// Just after a restart the Service may still lead to a pod that has gone, and
+	// a dial gets no answer. So patience starts small, and grows only if needed.
+	minDialTimeout = 250 * time.Millisecond
+	dialTimeout    = 3 * time.Second
+	minRedial      = 20 * time.Millisecond
+	maxRedial      = 250 * time.Millisecond
 	// inDoubt is how long before a connection broke a frame may have been written
 	// to it and yet not read. At most maxInDoubt wake-ups are remembered.
 	inDoubt    = time.Second
@@ -55,9 +57,9 @@ func (u *upstream) stale(m message) bool {
 }
 
 func (u *upstream) run(ctx context.Context) {
-	dialer := websocket.Dialer{HandshakeTimeout: dialTimeout, WriteBufferSize: 4 * smallFrame}
+	dialer := websocket.Dialer{HandshakeTimeout: minDialTimeout, WriteBufferSize: 4 * smallFrame}
 	for redial, first := minRedial, true; ctx.Err() == nil; first = false {
-		conn, _, err := dialer.DialContext(ctx, u.url, nil) //nolint:bodyclose // The dialer closes it.
+		conn, err := dialPatiently(ctx, &dialer, u.url)
 		if err == nil {
 			u.logger.Info("Connected to the stock autoscaler", "url", u.url)
 			err = u.forward(ctx, conn)
@@ -74,6 +76,18 @@ func (u *upstream) run(ctx context.Context) {
 			redial = min(2*redial, maxRedial)
 		}
 	}
+}
+
+// dialPatiently dials once, and sets the dialer's timeout for the next time.
+func dialPatiently(ctx context.Context, dialer *websocket.Dialer, url string) (*websocket.Conn, error) {
+	began := time.Now()
+	conn, _, err := dialer.DialContext(ctx, url, nil) //nolint:bodyclose // The dialer closes it.
+	if err == nil {
+		dialer.HandshakeTimeout = minDialTimeout
+	} else if time.Since(began) >= dialer.HandshakeTimeout {
+		dialer.HandshakeTimeout = min(2*dialer.HandshakeTimeout, dialTimeout)
+	}
+	return conn, err
 }
 
 // forward writes queued frames until the connection breaks.
