@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 )
@@ -39,7 +40,7 @@ func FiguresOf(r *sim.Result) Figures {
 // WriteJSON writes the runs for programs. It streams the timelines, a row to a
 // line, because a month of rows is larger than all else in memory.
 func (s *Simulation) WriteJSON(w io.Writer) error {
-	out := bufio.NewWriter(w)
+	out := bufio.NewWriterSize(w, 64<<10)
 	fmt.Fprint(out, `{"runs": [`)
 	for i, r := range s.Runs {
 		head, err := json.MarshalIndent(struct {
@@ -53,15 +54,27 @@ func (s *Simulation) WriteJSON(w io.Writer) error {
 			fmt.Fprint(out, ", ")
 		}
 		fmt.Fprintf(out, "%s,\n  \"timeline\": [", head[:len(head)-len("\n}")])
-		comma := ""
 		for t, row := range r.Timeline.All() {
-			// A reason is an ASCII word, which Go and JSON quote alike.
-			fmt.Fprintf(out, "%s\n    "+`{"t": %d, "load": %d, "desired": %d, "ready": %d, "reason": %q, "waiting": %d, "pods": %d}`,
-				comma, t, row.Load, row.Desired, row.Ready, row.Reason, row.Waiting, row.Pods)
-			comma = ","
+			// The writer keeps an error for Flush.
+			_, _ = out.Write(appendRow(out.AvailableBuffer(), t, row))
 		}
 		fmt.Fprint(out, "\n  ]\n}")
 	}
 	fmt.Fprintln(out, "]}")
 	return out.Flush()
+}
+
+func appendRow(b []byte, t int, row sim.Row) []byte {
+	if t > 0 {
+		b = append(b, ',')
+	}
+	b = strconv.AppendInt(append(b, "\n    {\"t\": "...), int64(t), 10)
+	b = strconv.AppendInt(append(b, `, "load": `...), int64(row.Load), 10)
+	b = strconv.AppendInt(append(b, `, "desired": `...), int64(row.Desired), 10)
+	b = strconv.AppendInt(append(b, `, "ready": `...), int64(row.Ready), 10)
+	// A reason is an ASCII word, which needs no escapes.
+	b = append(append(b, `, "reason": "`...), row.Reason...)
+	b = strconv.AppendInt(append(b, `", "waiting": `...), int64(row.Waiting), 10)
+	b = strconv.AppendInt(append(b, `, "pods": `...), int64(row.Pods), 10)
+	return append(b, '}')
 }

@@ -60,10 +60,13 @@ type Row struct {
 // Timeline holds a Row for each second. Equal neighbours are stored once, so
 // the quiet stretches of a long trace take no memory.
 type Timeline struct {
-	spans   []span
+	// pages are filled in turn, so that a long timeline is never copied to grow.
+	pages   [][]span
 	reasons []string
 	seconds int
 }
+
+const pageSpans = 1024
 
 type span struct {
 	packedRow
@@ -80,10 +83,14 @@ func (t *Timeline) add(r Row) {
 		reason, t.reasons = len(t.reasons), append(t.reasons, r.Reason)
 	}
 	row := packedRow{r.Load, r.Waiting, r.Desired, r.Ready, r.Pods, int32(reason)} //nolint:gosec // There are few reasons.
-	if last := len(t.spans) - 1; last >= 0 && t.spans[last].packedRow == row {
-		t.spans[last].seconds++
+	if len(t.pages) == 0 || len(t.pages[len(t.pages)-1]) == pageSpans {
+		t.pages = append(t.pages, make([]span, 0, pageSpans))
+	}
+	page := &t.pages[len(t.pages)-1]
+	if last := len(*page) - 1; last >= 0 && (*page)[last].packedRow == row {
+		(*page)[last].seconds++
 	} else {
-		t.spans = append(t.spans, span{row, 1})
+		*page = append(*page, span{row, 1})
 	}
 	t.seconds++
 }
@@ -95,11 +102,13 @@ func (t *Timeline) Len() int { return t.seconds }
 func (t *Timeline) All() iter.Seq2[int, Row] {
 	return func(yield func(int, Row) bool) {
 		second := 0
-		for _, s := range t.spans {
-			row := Row{s.load, s.waiting, s.desired, s.ready, s.pods, t.reasons[s.reason]}
-			for end := second + int(s.seconds); second < end; second++ {
-				if !yield(second, row) {
-					return
+		for _, page := range t.pages {
+			for _, s := range page {
+				row := Row{s.load, s.waiting, s.desired, s.ready, s.pods, t.reasons[s.reason]}
+				for end := second + int(s.seconds); second < end; second++ {
+					if !yield(second, row) {
+						return
+					}
 				}
 			}
 		}
