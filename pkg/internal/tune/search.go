@@ -67,6 +67,24 @@ func (s *Search) Run(ctx context.Context, goal Goal, runs int, progress func(don
 	return nil
 }
 
+// simplify tries the winner without each of its annotations, until it needs all that it has.
+func (s *Search) simplify(ctx context.Context, goal Goal) error {
+	for best := s.Best(goal); best != nil; best = s.Best(goal) {
+		var batch []*Candidate
+		for i, a := range s.axes {
+			p := best.at
+			if p[i] = a.usual; !s.seen[p] {
+				s.seen[p] = true
+				batch = append(batch, s.candidate(p))
+			}
+		}
+		if err := s.try(ctx, batch); err != nil || len(batch) == 0 {
+			return err
+		}
+	}
+	return nil
+}
+
 // breed returns up to size new candidates: changed parents or, with none, random ones.
 func (s *Search) breed(parents []*Candidate, size int) []*Candidate {
 	var batch []*Candidate

@@ -104,6 +104,9 @@ func (job *Job) tune(ctx context.Context, s *Search, whole *sim.Scenario, progre
 	if err := s.Run(ctx, job.Goal, job.Runs, progress); err != nil {
 		return o, err
 	}
+	if err := s.simplify(ctx, job.Goal); err != nil {
+		return o, err
+	}
 	o.Tried, o.Best, o.Frontier = len(s.tried), s.Best(job.Goal), s.Frontier(job.Goal)
 	if whole.From == 0 {
 		return o, nil
