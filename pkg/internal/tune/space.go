@@ -101,8 +101,8 @@ func axes(class Class, s Service, requests []trace.Request) []axis {
 	}
 	shared := []axis{
 		newAxis("target-utilization-percentage", "70", percents...),
-		newAxis("window", "60s", "6s", "10s", "15s", "20s", "30s", "45s", "60s", "90s", "2m", "3m", "5m", "10m"),
-		newAxis("scale-down-delay", "", "", "10s", "20s", "30s", "45s", "60s", "90s", "2m", "3m", "4m", "5m", "10m", "20m"),
+		newAxis("window", "60s", "6s", "10s", "15s", "20s", "30s", "45s", "60s", "90s", "2m", "3m", "5m", "10m", "20m", "1h"),
+		newAxis("scale-down-delay", "", "", "10s", "20s", "30s", "45s", "60s", "90s", "2m", "3m", "4m", "5m", "10m", "20m", "1h"),
 		newAxis("min-scale", "", ladder(mostMin, 1.04, "%d")...),
 	}
 	if class == KPA {
@@ -112,7 +112,7 @@ func axes(class Class, s Service, requests []trace.Request) []axis {
 	slices.Reverse(velocities)
 	return append(shared,
 		newAxis("scale-buffer", "", ladder(most, 1.2, "%d")...),
-		newAxis("scale-up-delay", "", "", "1s", "2s", "3s", "5s", "8s", "12s", "20s", "30s", "45s", "60s"),
+		newAxis("scale-up-delay", "", "", "1s", "2s", "3s", "5s", "8s", "12s", "20s", "30s", "45s", "60s", "2m", "5m"),
 		newAxis("scale-up-velocity", "", append([]string{""}, velocities...)...),
 	)
 }
