@@ -24,6 +24,11 @@ const (
 	// autoscaler, and the NetworkPolicy that lets it.
 	Stock = "headroom-stock-autoscaler"
 
+	// RestartKey is on the stock autoscaler's pod template once Headroom has restarted it.
+	RestartKey = "scaling.headroom.dev/restarted-for-attachment"
+	// ManageSelectorEnv is false on a controller that leaves the selector to the user.
+	ManageSelectorEnv = "RELAY_MANAGE_SELECTOR"
+
 	// FeedPort is where controllers subscribe to a relay pod.
 	FeedPort = 8081
 

@@ -18,7 +18,7 @@ import (
 const (
 	// restartKey on the stock autoscaler's pod template names the attachment that
 	// restarted it. Writing the same name again restarts nothing.
-	restartKey = "scaling.headroom.dev/restarted-for-attachment"
+	restartKey = attach.RestartKey
 
 	// settle is the time for the nodes' proxies to learn of a new selector. Until
 	// they have, an activator may still open a socket to the stock autoscaler.

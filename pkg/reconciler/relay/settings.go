@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
 )
 
 // settings come from the controller's environment.
@@ -20,7 +22,7 @@ type settings struct {
 
 const (
 	imageEnv           = "RELAY_IMAGE"
-	manageSelectorEnv  = "RELAY_MANAGE_SELECTOR"
+	manageSelectorEnv  = attach.ManageSelectorEnv
 	networkPoliciesEnv = "RELAY_NETWORK_POLICIES"
 )
 
