@@ -29,7 +29,7 @@ spec:
       openAPIV3Schema:
         description: |-
           ScaleInquiry asks the controller, once, for the live decisions on the
-          Revisions of its namespace. The controller deletes it after a minute.
+          Revisions of its namespace. The controller deletes it soon after it has answered.
         properties:
           apiVersion:
             description: |-

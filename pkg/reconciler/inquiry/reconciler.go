@@ -25,7 +25,7 @@ import (
 
 // The limits are for each namespace.
 const (
-	lifetime  = time.Minute
+	lifetime  = 20 * time.Second
 	perSecond = 10
 	burst     = 30
 	// scrapeCost is how many inquiries one that scrapes counts as.

@@ -6,7 +6,7 @@ import (
 )
 
 // ScaleInquiry asks the controller, once, for the live decisions on the
-// Revisions of its namespace. The controller deletes it after a minute.
+// Revisions of its namespace. The controller deletes it soon after it has answered.
 //
 // +genclient
 // +kubebuilder:object:root=true
