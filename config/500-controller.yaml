@@ -44,6 +44,7 @@ spec:
               value: "true"
           ports:
             - {name: probes, containerPort: 8080}
+            - {name: metrics, containerPort: 9090}
           startupProbe:
             httpGet: {path: /readiness, port: probes}
             periodSeconds: 1

@@ -1,5 +1,5 @@
-# Headless, because each replica must be scraped: a Revision's series come from
-# whichever leads its namespace.
+# Both are headless, because each pod must be scraped: a Revision's series come
+# from whichever controller leads its namespace.
 apiVersion: v1
 kind: Service
 metadata:
@@ -7,10 +7,25 @@ metadata:
   namespace: headroom-system
   labels:
     app.kubernetes.io/name: headroom
-    app: headroom-controller
+    app.kubernetes.io/component: metrics
 spec:
   clusterIP: None
   selector:
     app: headroom-controller
   ports:
     - {name: http-metrics, port: 9090}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: headroom-relay-metrics
+  namespace: knative-serving
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/component: metrics
+spec:
+  clusterIP: None
+  selector:
+    app: headroom-relay
+  ports:
+    - {name: http-metrics, port: 9091}

@@ -79,7 +79,7 @@ func (g *revisionGauges) observe(o metric.Observer, pa *v1alpha1.PodAutoscaler, 
 	if v.Plan.Reason == d.Reason {
 		by = d.By
 	}
-	o.ObserveFloat64(g.rule, 1, with(base, attribute.String("rule", string(v.Plan.Reason)), attribute.String("by", by))...)
+	o.ObserveFloat64(g.rule, 1, with(base, attribute.String("rule", string(v.Plan.Reason)), attribute.String("source", by))...)
 	newest, capacity := v.Plan.Load.Newest, v.Settings.Sizing.Capacity
 	o.ObserveFloat64(g.load, newest, at...)
 	o.ObserveFloat64(g.queue, max(0, newest-float64(v.Census.Ready)*capacity), at...)

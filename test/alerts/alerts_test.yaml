@@ -1,0 +1,187 @@
+# Run by `make alerts`. Each case has the series that should fire, and a near miss that should not.
+rule_files: [../../docs/monitoring/alerts.yaml]
+evaluation_interval: 30s
+tests:
+  - name: an empty buffer, across a change of leader
+    interval: 1m
+    input_series:
+      - {series: 'headroom_revision_pods_spare{k8s_namespace_name="team",kn_revision_name="shop",mode="live",pod="a"}', values: 0 0 0 stale}
+      - {series: 'headroom_revision_pods_buffer{k8s_namespace_name="team",kn_revision_name="shop",mode="live",pod="a"}', values: 2 2 2 stale}
+      - {series: 'headroom_revision_pods_spare{k8s_namespace_name="team",kn_revision_name="shop",mode="live",pod="b"}', values: _ _ _ 0x7}
+      - {series: 'headroom_revision_pods_buffer{k8s_namespace_name="team",kn_revision_name="shop",mode="live",pod="b"}', values: _ _ _ 2x7}
+      - {series: 'headroom_revision_pods_spare{k8s_namespace_name="team",kn_revision_name="no-buffer",mode="live"}', values: 0x10}
+      - {series: 'headroom_revision_pods_buffer{k8s_namespace_name="team",kn_revision_name="no-buffer",mode="live"}', values: 0x10}
+      - {series: 'headroom_revision_pods_spare{k8s_namespace_name="team",kn_revision_name="one-left",mode="live"}', values: 1x10}
+      - {series: 'headroom_revision_pods_buffer{k8s_namespace_name="team",kn_revision_name="one-left",mode="live"}', values: 2x10}
+      - {series: 'headroom_revision_pods_spare{k8s_namespace_name="team",kn_revision_name="stopped",mode="live"}', values: 0x10}
+      - {series: 'headroom_revision_pods_buffer{k8s_namespace_name="team",kn_revision_name="stopped",mode="live"}', values: 2x10}
+      - {series: 'headroom_revision_rule{k8s_namespace_name="team",kn_revision_name="stopped",mode="live",rule="Stop"}', values: 1x10}
+      - {series: 'headroom_revision_pods_spare{k8s_namespace_name="team",kn_revision_name="shadow",mode="shadow"}', values: 0x10}
+      - {series: 'headroom_revision_pods_buffer{k8s_namespace_name="team",kn_revision_name="shadow",mode="shadow"}', values: 2x10}
+    alert_rule_test:
+      - {alertname: HeadroomBufferEmpty, eval_time: 4m}
+      - alertname: HeadroomBufferEmpty
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, k8s_namespace_name: team, kn_revision_name: shop}
+            exp_annotations:
+              summary: "team/shop has no spare pod, so a new request waits for one."
+
+  - name: a queue at the ceiling
+    interval: 1m
+    input_series:
+      - {series: 'headroom_revision_queue{k8s_namespace_name="team",kn_revision_name="shop",mode="live"}', values: 3x10}
+      - {series: 'headroom_revision_pods_desired{k8s_namespace_name="team",kn_revision_name="shop",mode="live"}', values: 5x10}
+      - {series: 'headroom_revision_pods_ceiling{k8s_namespace_name="team",kn_revision_name="shop",mode="live"}', values: 5x10}
+      - {series: 'headroom_revision_queue{k8s_namespace_name="team",kn_revision_name="growing",mode="live"}', values: 3x10}
+      - {series: 'headroom_revision_pods_desired{k8s_namespace_name="team",kn_revision_name="growing",mode="live"}', values: 4x10}
+      - {series: 'headroom_revision_pods_ceiling{k8s_namespace_name="team",kn_revision_name="growing",mode="live"}', values: 5x10}
+      - {series: 'headroom_revision_queue{k8s_namespace_name="team",kn_revision_name="coping",mode="live"}', values: 0x10}
+      - {series: 'headroom_revision_pods_desired{k8s_namespace_name="team",kn_revision_name="coping",mode="live"}', values: 5x10}
+      - {series: 'headroom_revision_pods_ceiling{k8s_namespace_name="team",kn_revision_name="coping",mode="live"}', values: 5x10}
+      - {series: 'headroom_revision_queue{k8s_namespace_name="team",kn_revision_name="unbounded",mode="live"}', values: 3x10}
+      - {series: 'headroom_revision_pods_desired{k8s_namespace_name="team",kn_revision_name="unbounded",mode="live"}', values: 5x10}
+      - {series: 'headroom_revision_queue{k8s_namespace_name="team",kn_revision_name="stopped",mode="live"}', values: 3x10}
+      - {series: 'headroom_revision_pods_desired{k8s_namespace_name="team",kn_revision_name="stopped",mode="live"}', values: 0x10}
+      - {series: 'headroom_revision_pods_ceiling{k8s_namespace_name="team",kn_revision_name="stopped",mode="live"}', values: 0x10}
+    alert_rule_test:
+      - {alertname: HeadroomAtCeilingWithQueue, eval_time: 4m}
+      - alertname: HeadroomAtCeilingWithQueue
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, k8s_namespace_name: team, kn_revision_name: shop}
+            exp_annotations:
+              summary: "team/shop is at its ceiling, with more load than its pods can take."
+
+  - name: blocked growth
+    interval: 1m
+    input_series:
+      - {series: 'headroom_revision_problem{k8s_namespace_name="team",kn_revision_name="shop",mode="live",condition="PodsObtained",reason="Unschedulable"}', values: 1x10}
+      - {series: 'headroom_revision_problem{k8s_namespace_name="team",kn_revision_name="other",mode="live",condition="Decided",reason="MaxScale"}', values: 1x10}
+    alert_rule_test:
+      - {alertname: HeadroomGrowthBlocked, eval_time: 4m}
+      - alertname: HeadroomGrowthBlocked
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, k8s_namespace_name: team, kn_revision_name: shop, reason: Unschedulable}
+            exp_annotations:
+              summary: "team/shop cannot get the pods it wants: Unschedulable."
+
+  - name: stale data
+    interval: 1m
+    input_series:
+      - {series: 'headroom_revision_data_age_seconds{k8s_namespace_name="team",kn_revision_name="shop",mode="live"}', values: 0+60x10}
+      - {series: 'headroom_revision_data_age_seconds{k8s_namespace_name="team",kn_revision_name="fresh",mode="live"}', values: 1x10}
+      - {series: 'headroom_revision_data_age_seconds{k8s_namespace_name="team",kn_revision_name="unheard",mode="live"}', values: 0+60x10}
+      - {series: 'headroom_revision_problem{k8s_namespace_name="team",kn_revision_name="unheard",mode="live",reason="ActivatorsUnheard"}', values: 1x10}
+    alert_rule_test:
+      - {alertname: HeadroomDataStale, eval_time: 2m}
+      - alertname: HeadroomDataStale
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, k8s_namespace_name: team, kn_revision_name: shop}
+            exp_annotations:
+              summary: "The load of team/shop is not known, so its pod count will not fall."
+
+  - name: bad settings
+    interval: 1m
+    input_series:
+      - {series: 'headroom_revision_problem{k8s_namespace_name="team",kn_revision_name="shop",mode="live",reason="InvalidAnnotation"}', values: 1x10}
+      - {series: 'headroom_revision_problem{k8s_namespace_name="team",kn_revision_name="other",mode="live",reason="IgnoredAnnotation"}', values: 1x10}
+    alert_rule_test:
+      - {alertname: HeadroomBadSettings, eval_time: 4m}
+      - alertname: HeadroomBadSettings
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, k8s_namespace_name: team, kn_revision_name: shop}
+            exp_annotations:
+              summary: "team/shop has a bad annotation, and scales by its last good value."
+
+  - name: a floor that is not ready, whatever the reason
+    interval: 1m
+    input_series:
+      - {series: 'headroom_override_short{k8s_namespace_name="team",override="kick-off",reason="Starting"}', values: 1 stale}
+      - {series: 'headroom_override_short{k8s_namespace_name="team",override="kick-off",reason="Unschedulable"}', values: _ 1 1 stale}
+      - {series: 'headroom_override_short{k8s_namespace_name="team",override="prompt",reason="Starting"}', values: 1 stale}
+    alert_rule_test:
+      - {alertname: HeadroomScheduleNotReady, eval_time: 30s}
+      - {alertname: HeadroomScheduleNotReady, eval_time: 4m}
+      - alertname: HeadroomScheduleNotReady
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical, k8s_namespace_name: team, override: kick-off}
+            exp_annotations:
+              summary: "ScaleOverride team/kick-off is open, and its floor of pods is not ready."
+
+  - name: a stuck boost
+    interval: 1m
+    input_series:
+      - {series: 'headroom_revision_pods_boost_overdue{k8s_namespace_name="team",kn_revision_name="shop"}', values: 1x10}
+      - {series: 'headroom_revision_pods_boost_overdue{k8s_namespace_name="team",kn_revision_name="starting"}', values: 0x10}
+      - {series: 'headroom_revision_pods_boost_overdue{k8s_namespace_name="team",kn_revision_name="ending"}', values: 0 1 0 1 0 1 0}
+    alert_rule_test:
+      - {alertname: HeadroomBoostStuck, eval_time: 4m}
+      - alertname: HeadroomBoostStuck
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, k8s_namespace_name: team, kn_revision_name: shop}
+            exp_annotations:
+              summary: "Pods of team/shop still hold a startup CPU boost that should have ended."
+
+  - name: an unheard activator
+    interval: 1m
+    input_series:
+      - {series: 'headroom_activators_unheard', values: 0 0 1 1}
+      - {series: 'headroom_activators_ready', values: 2x10}
+    alert_rule_test:
+      - {alertname: HeadroomActivatorsUnheard, eval_time: 1m}
+      - {alertname: HeadroomActivatorsUnheard, eval_time: 2m}
+      - alertname: HeadroomActivatorsUnheard
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "Reports from an activator do not reach Headroom. Nothing scales down, and a waiting request may go unseen."
+
+  - name: no ready activator
+    interval: 1m
+    input_series:
+      - {series: 'headroom_activators_unheard', values: 0x10}
+      - {series: 'headroom_activators_ready', values: 1 1 0 0}
+    alert_rule_test:
+      - {alertname: HeadroomActivatorsUnheard, eval_time: 1m}
+      - {alertname: HeadroomActivatorsUnheard, eval_time: 2m}
+      - alertname: HeadroomActivatorsUnheard
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "Reports from an activator do not reach Headroom. Nothing scales down, and a waiting request may go unseen."
+
+  - name: lasting drops
+    interval: 1m
+    input_series:
+      - {series: 'headroom_relay_frames_dropped_total{destination="controller"}', values: 0+5x10}
+      - {series: 'headroom_relay_frames_dropped_total{destination="autoscaler"}', values: 0 9x9}
+    alert_rule_test:
+      - {alertname: HeadroomRelayDropping, eval_time: 5m}
+      - alertname: HeadroomRelayDropping
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, destination: controller}
+            exp_annotations:
+              summary: "The relay is dropping reports on their way to the controller."
+
+  - name: no controller
+    interval: 1m
+    input_series:
+      - {series: 'headroom_activators_ready', values: 1 1 1 stale}
+    alert_rule_test:
+      - {alertname: HeadroomDown, eval_time: 2m}
+      - {alertname: HeadroomDown, eval_time: 4m}
+      - alertname: HeadroomDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "No Headroom controller is being scraped. If none is running, its Revisions neither scale nor wake."
