@@ -60,7 +60,7 @@ linters:
             - "**/pkg/internal/**/*.go"
             - "**/pkg/apis/**/*.go"
             - "**/pkg/client/**/*.go"
-            - "!**/pkg/internal/{sim,engine,trace}/**"
+            - "!**/pkg/internal/{sim,engine,trace,tune,report}/**"
           deny:
             - {pkg: github.com/headroom-autoscaler/headroom/pkg/internal/sim, desc: it is in a higher layer}
             - {pkg: github.com/headroom-autoscaler/headroom/pkg/internal/engine, desc: it is in a higher layer}

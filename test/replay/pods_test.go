@@ -9,7 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
+	informers "k8s.io/client-go/informers/core/v1"
+	"k8s.io/client-go/tools/cache"
 	"knative.dev/serving/pkg/apis/serving"
 
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
@@ -25,17 +26,26 @@ type podLog struct {
 type podTimes struct{ created, ready, gone time.Time }
 
 func watchPods(r *rig.Rig, revision string) *podLog {
-	watcher, err := r.Kube.CoreV1().Pods(r.Namespace).Watch(r.Ctx, metav1.ListOptions{LabelSelector: serving.RevisionLabelKey + "=" + revision})
-	r.Must(err)
-	r.T.Cleanup(watcher.Stop)
+	informer := informers.NewFilteredPodInformer(r.Kube, r.Namespace, 0, nil, func(o *metav1.ListOptions) {
+		o.LabelSelector = serving.RevisionLabelKey + "=" + revision
+	})
 	log := &podLog{pods: map[string]*podTimes{}}
-	go func() {
-		for event := range watcher.ResultChan() {
-			if pod, ok := event.Object.(*corev1.Pod); ok {
-				log.record(pod, event.Type == watch.Deleted)
-			}
+	saw := func(object any, gone bool) {
+		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+			object = missed.Obj
 		}
-	}()
+		if pod, ok := object.(*corev1.Pod); ok {
+			log.record(pod, gone)
+		}
+	}
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { saw(object, false) },
+		UpdateFunc: func(_, object any) { saw(object, false) },
+		DeleteFunc: func(object any) { saw(object, true) },
+	})
+	r.Must(err)
+	go informer.RunWithContext(r.T.Context())
+	r.Eventually("the watch on pods", func() error { return rig.Equal(informer.HasSynced(), true) })
 	return log
 }
 

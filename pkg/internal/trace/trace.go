@@ -68,7 +68,7 @@ func Read(r io.Reader, o Options) ([]Request, error) {
 		cells, err := rows.Read()
 		var syntax *csv.ParseError
 		switch {
-		case err == io.EOF: //nolint:errorlint // A wrapped EOF is a truncated file.
+		case err == io.EOF:
 			return t.finish()
 		case errors.As(err, &syntax):
 			return nil, fmt.Errorf("line %d: %w", h.linesBefore+syntax.StartLine, syntax.Err)

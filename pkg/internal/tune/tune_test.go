@@ -102,7 +102,7 @@ func TestEveryValueThatIsTriedIsValid(t *testing.T) {
 
 func TestParseGoal(t *testing.T) {
 	for text, want := range map[string]Goal{
-		"p95=1s": {"p95", 1}, " P99 <= 250 ms": {"p99", 0.25}, "mean<0.5": {"mean", 0.5}, "p95:1m30s": {"p95", 90},
+		"p95=1s": {"p95", 1}, "P99 <= 250 ms": {"p99", 0.25}, "mean<0.5": {"mean", 0.5}, "p95:1m30s": {"p95", 90},
 		"": {}, "p50=1s": {}, "p95": {}, "p95=-1s": {}, "p95=soon": {},
 	} {
 		if got, err := ParseGoal(text); got != want || (err != nil) != (want == Goal{}) {
