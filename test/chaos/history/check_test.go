@@ -1,0 +1,113 @@
+package history
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func seconds(from, to int) Span {
+	return Span{time.Duration(from) * time.Second, time.Duration(to) * time.Second}
+}
+
+// counts takes pairs of second and replicas.
+func counts(pairs ...int) []Count {
+	var all []Count
+	for ; len(pairs) > 0; pairs = pairs[2:] {
+		all = append(all, Count{seconds(pairs[0], pairs[0]), pairs[1]})
+	}
+	return all
+}
+
+// sound has five callers from 10 s to 60 s, the relays paused from 100 s to 120 s, and the API server away at 200 s.
+func sound() *History {
+	blind := seconds(101, 119)
+	return &History{
+		Services: []Service{{
+			Name: "shop", Min: 1, Max: 6, Capacity: 1, Rest: 1, Served: 100,
+			Up:     Rule{Pods: 2, Period: 20 * time.Second},
+			Down:   Rule{Percent: 50, Period: 10 * time.Second},
+			Counts: counts(0, 1, 10, 3, 30, 5, 70, 2, 80, 1),
+			Levels: []Level{{10 * time.Second, 5}, {60 * time.Second, 0}},
+		}},
+		Faults: []Fault{
+			{Span: seconds(100, 120), Name: "pause both relays", Blind: &blind},
+			{Span: seconds(200, 210), Name: "stop the API server", Foreign: true},
+		},
+		Writes: []Write{{310 * time.Second, "deployments/shop"}},
+		Calm:   300 * time.Second, End: 400 * time.Second, Quiet: time.Minute,
+	}
+}
+
+func TestCheck(t *testing.T) {
+	type change func(*History, *Service)
+	asks := func(pairs ...int) change {
+		return func(_ *History, s *Service) { s.Counts = counts(pairs...) }
+	}
+	activated := func(pairs ...int) change {
+		return func(_ *History, s *Service) {
+			s.Min, s.Rest, s.Activation, s.Counts = 0, 0, 3, counts(pairs...)
+		}
+	}
+	loses := func(from, to int) change {
+		return func(_ *History, s *Service) { s.Lost = []Loss{{seconds(from, to), "503"}} }
+	}
+	tests := []struct {
+		name   string
+		change change
+		want   []Property
+	}{
+		{"a sound run", func(*History, *Service) {}, nil},
+
+		{"above max-scale", func(_ *History, s *Service) { s.Max = 4 }, []Property{Bounds}},
+		{"below min-scale", asks(0, 1, 70, 0, 90, 1), []Property{Bounds}},
+		{"a KPA Service out of bounds", func(h *History, _ *Service) {
+			h.Services = append(h.Services, Service{KPA: true, Max: 2, Served: 1, Counts: counts(0, 3)})
+		}, []Property{Bounds}},
+
+		{"one step too large", asks(0, 1, 10, 4, 70, 2, 80, 1), []Property{Velocity}},
+		{"spent velocity forgotten", asks(0, 1, 10, 3, 28, 5, 70, 2, 80, 1), []Property{Velocity}},
+		{"down too far", asks(0, 1, 10, 3, 30, 5, 70, 1), []Property{Velocity}},
+		{"down too soon", asks(0, 1, 10, 3, 30, 5, 70, 2, 78, 1), []Property{Velocity}},
+		{"net change is what counts", asks(0, 3, 70, 1, 72, 5, 130, 2, 140, 1), nil},
+		{"a time that is not known exactly", func(_ *History, s *Service) { s.Counts[2].Span = seconds(28, 30) }, nil},
+		{"to activation-scale and from it to zero", activated(0, 0, 10, 3, 70, 0), nil},
+		{"past activation-scale on waking", activated(0, 0, 10, 4, 70, 3, 90, 0), []Property{Velocity}},
+		{"to zero from above activation-scale", activated(0, 0, 10, 3, 30, 5, 70, 0), []Property{Velocity}},
+		{"an exempt move is spent", activated(0, 0, 10, 3, 15, 4, 70, 3, 90, 0), []Property{Velocity}},
+
+		{"down with reports cut off", asks(0, 1, 10, 3, 30, 5, 70, 2, 110, 1), []Property{FreshData}},
+		{"down on the last fresh report", asks(0, 1, 10, 3, 30, 5, 70, 2, 103, 1), nil},
+		{"up with reports cut off", asks(0, 1, 110, 2, 130, 1), nil},
+		{"down under load", asks(0, 1, 10, 3, 30, 5, 50, 4, 70, 2, 80, 1), []Property{FreshData}},
+		{"down as load begins", asks(0, 2, 12, 1, 40, 3, 70, 1), nil},
+
+		{"lost in a fault of ours", loses(105, 106), []Property{Requests}},
+		{"lost with no fault", loses(50, 51), []Property{Requests}},
+		{"lost just after the API server", loses(211, 220), nil},
+		{"lost long after the API server", loses(205, 260), []Property{Requests}},
+
+		{"a write in the quiet", func(h *History, _ *Service) { h.Writes[0].At = 350 * time.Second }, []Property{Quiet}},
+		{"quiet at the wrong count", asks(0, 1, 10, 3, 70, 2), []Property{Quiet}},
+
+		{"no quiet recorded", func(h *History, _ *Service) { h.Calm = 390 * time.Second }, []Property{Evidence}},
+		{"no fault", func(h *History, _ *Service) { h.Faults = nil }, []Property{Evidence}},
+		{"no move", asks(0, 1), []Property{Evidence}},
+		{"no request", func(_ *History, s *Service) { s.Served = 0 }, []Property{Evidence}},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			h := sound()
+			test.change(h, &h.Services[0])
+			violations := Check(h)
+			var got []Property
+			for _, v := range violations {
+				got = append(got, v.Property)
+			}
+			if diff := cmp.Diff(test.want, got); diff != "" {
+				t.Errorf("violations %v (-want +got):\n%s", violations, diff)
+			}
+		})
+	}
+}

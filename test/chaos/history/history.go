@@ -1,0 +1,82 @@
+// Package history is the account of a chaos run, and the checks on it. It is pure, and shares no code with
+// the controller: what was right is worked out from the load and the faults that the run itself made.
+package history
+
+import "time"
+
+// History is all that a run saw. Times count from its start.
+type History struct {
+	Seed     uint64
+	Services []Service
+	Faults   []Fault
+	// Writes is each change to an object that Headroom maintains.
+	Writes []Write
+	// Calm is when the last fault had ended and the load had stopped changing. End is when recording stopped.
+	Calm, End time.Duration
+	// Quiet is how long before End the last write must be.
+	Quiet time.Duration
+}
+
+// Span is a stretch of time.
+type Span struct{ From, To time.Duration }
+
+func (s Span) overlaps(t Span) bool { return s.From <= t.To && t.From <= s.To }
+
+// Service is one Revision's settings, and what happened to it.
+type Service struct {
+	Name string
+	// KPA is set for a Service of Serving's own autoscaler. Its pace is not ours to check.
+	KPA                  bool
+	Min, Max, Activation int
+	Up, Down             Rule
+	// Capacity is the requests that fill a pod, and Rest the count that is right once all is calm.
+	Capacity, Rest int
+
+	// Counts and Levels are oldest first.
+	Counts []Count
+	Levels []Level
+	Served int
+	Lost   []Loss
+}
+
+// Rule is a velocity: the most change from the count one Period ago, in Pods or in Percent. The zero value is no limit.
+type Rule struct {
+	Pods, Percent int
+	Period        time.Duration
+}
+
+func (r Rule) change(from int) int { return r.Pods + (from*r.Percent+99)/100 }
+
+// Count is a Deployment starting to ask for Replicas, at some moment in a Span.
+type Count struct {
+	Span
+	Replicas int
+}
+
+// Level is the number of callers from a time on. Each always has one request in flight.
+type Level struct {
+	At      time.Duration
+	Callers int
+}
+
+// Loss is a request that failed.
+type Loss struct {
+	Span
+	Error string
+}
+
+// Fault runs from before it was caused until after it was undone.
+type Fault struct {
+	Span
+	Name string
+	// Foreign is set where the part that failed is not Headroom's.
+	Foreign bool
+	// Blind is when it was certain that no report could reach any controller.
+	Blind *Span `json:",omitempty"`
+}
+
+// Write is a change to an object.
+type Write struct {
+	At     time.Duration
+	Object string
+}

@@ -1,0 +1,49 @@
+package history
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// moves counts Headroom's changes of count.
+func (h *History) moves() (ups, downs int) {
+	for _, s := range h.Services {
+		for i := 1; i < len(s.Counts) && !s.KPA; i++ {
+			if s.Counts[i].Replicas > s.Counts[i-1].Replicas {
+				ups++
+			} else {
+				downs++
+			}
+		}
+	}
+	return ups, downs
+}
+
+// LastWrite is the time of the last write, or Calm if that is later.
+func (h *History) LastWrite() time.Duration {
+	last := h.Calm
+	for _, w := range h.Writes {
+		last = max(last, w.At)
+	}
+	return last
+}
+
+// Summary says how much a run did.
+func (h *History) Summary() string {
+	var b strings.Builder
+	ups, downs := h.moves()
+	fmt.Fprintf(&b, "seed %d: %d faults in %s; Headroom scaled up %d times and down %d times; the last write came %s after the calm, and none for %s\n",
+		h.Seed, len(h.Faults), h.Calm.Round(time.Second), ups, downs,
+		(h.LastWrite() - h.Calm).Round(time.Second), (h.End - h.LastWrite()).Round(time.Second))
+	for _, s := range h.Services {
+		excused := 0
+		for _, loss := range s.Lost {
+			if h.excused(loss) {
+				excused++
+			}
+		}
+		fmt.Fprintf(&b, "  %-12s %5d served, %d lost (%d around a foreign fault), %d counts\n", s.Name, s.Served, len(s.Lost), excused, len(s.Counts))
+	}
+	return b.String()
+}
