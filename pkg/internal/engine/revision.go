@@ -14,7 +14,8 @@ import (
 
 const (
 	// A record that changes with no change of count waits for recordSettle, in
-	// case it changes back, and is written at most once in recordEvery.
+	// case it changes back, and is written at most once in recordEvery between
+	// changes of count.
 	recordSettle = 5 * time.Second
 	recordEvery  = 30 * time.Second
 )
@@ -43,6 +44,7 @@ type revision struct {
 	attempt *attempt
 	// recordDue is when the outdated record should be written, if outdated is set.
 	recordDue, recordedAt time.Duration
+	ledAt                 time.Duration
 	retryAt, scrapedAt    time.Duration
 	measuredAt            time.Duration
 
@@ -82,6 +84,7 @@ func (r *revision) observe(c record.Clock, o *Observation, leading bool) {
 		// What the last leader stored beats what a standby made of the activators alone.
 		// But a record lags, by all of an outage of the API server, so peaks seen here count too.
 		r.scaler.Resume(c.Now, o.Found)
+		r.ledAt = c.Now
 		seen := r.scaler.Highs()
 		r.restore(c)
 		r.scaler.KeepHighs(seen)
@@ -161,6 +164,11 @@ func (r *revision) checkRecord(now time.Duration) {
 		r.target.Record != "" && r.stored.Replicas != r.target.Replicas || r.unreadable != ""
 	if outdated && !r.outdated {
 		r.recordDue = max(now+recordSettle, r.recordedAt+recordEvery)
+		// A delay whose start was never stored begins again at each takeover. A
+		// new leader does not wait, so that a string of short ones cannot prolong it.
+		if now-r.ledAt < recordSettle {
+			r.recordDue = max(now, r.recordedAt+recordEvery)
+		}
 	}
 	r.outdated = outdated
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
@@ -86,4 +87,28 @@ func TestTheHoldForALostRecordSurvivesARestart(t *testing.T) {
 	if lost := second.lostAt(second.now); lost != nil {
 		t.Errorf("the next record would still say that one was lost at %s", *lost)
 	}
+}
+
+func TestShortLivedLeadersDoNotProlongADelay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api := newAPI(t, 7, func(s *scaler.Settings) {
+			s.Sizing.Window, s.Policy.DownDelay, s.Policy.Min = 6*time.Second, 2*time.Minute, 1
+		})
+		p := api.start(true)
+		api.setLoad(7)
+		api.pass(time.Minute, p)
+		api.setLoad(0)
+
+		// Each standby listens for a while, and then leads for three seconds.
+		for range 8 {
+			p.kill()
+			p = api.start(false)
+			api.pass(10*time.Second, p)
+			api.with(func() { p.leads = true })
+			api.pass(3*time.Second, p)
+		}
+		api.wantReplicas(7)
+		api.pass(40*time.Second, p)
+		api.wantReplicas(1)
+	})
 }

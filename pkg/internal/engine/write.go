@@ -92,6 +92,8 @@ func (e *Engine) try(ctx context.Context, r *revision, least int32, wanted func(
 		r.adopt(e.clock(), target)
 		if !conflict && change.From == change.To {
 			r.recordedAt = now
+		} else if !conflict {
+			r.recordedAt = now - recordEvery
 		}
 	})
 	return conflict && err == nil
