@@ -89,7 +89,7 @@ func isMissingNamespace(err error) bool {
 
 // stored makes an Answer from the PodAutoscalers of a namespace, or with none, of all.
 func (s *answerSource) stored(ctx context.Context, namespace, name string) (*explain.Answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	ctx, cancel := context.WithTimeout(ctx, max(s.timeout, answerTimeout))
 	defer cancel()
 	pas, err := s.pas.PodAutoscalers(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -109,7 +109,7 @@ func (s *answerSource) stored(ctx context.Context, namespace, name string) (*exp
 
 // recall adds, from events, the changes that the controller does not remember.
 func (s *answerSource) recall(ctx context.Context, f *finding, since time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	ctx, cancel := context.WithTimeout(ctx, max(s.timeout, answerTimeout))
 	defer cancel()
 	for i := range f.Revisions {
 		r := &f.Revisions[i]

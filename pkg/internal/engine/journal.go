@@ -115,7 +115,8 @@ func (r *revision) note(now time.Duration, next Target) {
 		return
 	}
 	e := entry{at: now, revision: t.id, from: from, to: next.Replicas}
-	own := r.attempt != nil && next.Record == r.attempt.text && next.Replicas == r.attempt.record.Replicas
+	// The write that landed may be an earlier try of the same move, so its text may differ.
+	own := r.attempt != nil && next.Record != r.target.Record && next.Replicas == r.attempt.record.Replicas
 	if own {
 		e.cause = r.attempt.cause
 	} else {

@@ -3,7 +3,6 @@ package explain
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
@@ -100,22 +99,17 @@ func (f *Facts) buffer() string {
 	if policy.By.Buffer != "" {
 		source = "the buffer of override " + policy.By.Buffer
 	}
-	var parts []string
-	if b.Pods > 0 {
-		parts = append(parts, fmt.Sprint(b.Pods))
-	}
-	if b.Percent > 0 {
-		parts = append(parts, fmt.Sprintf("%d%%", b.Percent))
-	}
 	switch spare := d.Buffered - d.Ranged; {
-	case len(parts) == 0:
+	case b.Pods == 0 && b.Percent == 0:
 		return ""
-	case spare == 0 && b.IdleTimeout > 0 && (b.Pods > 0 || d.Ranged > 0):
+	case spare == 0 && (b.Pods > 0 || d.Ranged > 0):
 		return fmt.Sprintf("%s is released after %s with no request", source, duration(b.IdleTimeout))
 	case b.Percent == 0:
 		return fmt.Sprintf("+%d spare from %s", spare, source)
+	case b.Pods == 0:
+		return fmt.Sprintf("+%d spare from %s (%d%%)", spare, source, b.Percent)
 	default:
-		return fmt.Sprintf("+%d spare from %s (%s)", spare, source, strings.Join(parts, " or "))
+		return fmt.Sprintf("+%d spare from %s (the larger of %d and %d%%)", spare, source, b.Pods, b.Percent)
 	}
 }
 

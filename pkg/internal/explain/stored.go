@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,18 +60,24 @@ const ScaledReason = "Scaled"
 
 // Recall adds, from Scaled events, the changes since a time that are older
 // than the controller's memory. Kubernetes folds repeats of one message into
-// one event, of which only the first and the last have a time.
+// one event, of which only the first and the last have a time, and many
+// different messages into one that tells only the last.
 func (r *Revision) Recall(events []corev1.Event, since time.Time) {
 	if r.ChangesFrom == nil {
 		return
 	}
 	for i := range events {
 		e := &events[i]
-		change, ok := parseScaled(e.Message)
+		message, combined := strings.CutPrefix(e.Message, "(combined from similar events): ")
+		change, ok := parseScaled(message)
 		if !ok || e.Reason != ScaledReason || e.InvolvedObject.Name != r.Name {
 			continue
 		}
-		for _, at := range slices.CompactFunc([]time.Time{e.FirstTimestamp.Time, e.LastTimestamp.Time}, time.Time.Equal) {
+		times := []time.Time{e.LastTimestamp.Time}
+		if !combined && !e.FirstTimestamp.Equal(&e.LastTimestamp) {
+			times = append(times, e.FirstTimestamp.Time)
+		}
+		for _, at := range times {
 			// An event's time is rounded down to the second.
 			if change.Time = at.UTC(); !at.Before(since) && at.Add(time.Second).Before(*r.ChangesFrom) {
 				r.Changes = append(r.Changes, change)

@@ -49,6 +49,10 @@ func ruleInWords(rule decider.Reason, by string) string {
 	switch {
 	case !known:
 		name = string(rule)
+	case by == "" && strings.HasSuffix(name, "override"):
+		name = strings.TrimSuffix(name, "override") + "an override"
+	case by == "" && rule == decider.ByBudget:
+		name = "a budget"
 	case rule == decider.ByBuffer && by != "":
 		name = "the buffer of override"
 	}
