@@ -18,7 +18,7 @@ import (
 )
 
 func main() {
-	err := reconciler.Run(signals.NewContext(), injection.ParseAndGetRESTConfigOrDie(),
+	err := reconciler.Run(telemetry.WithViews(signals.NewContext()), injection.ParseAndGetRESTConfigOrDie(),
 		telemetry.Measured(autoscaler.NewController),
 		inquiry.NewController,
 		boost.NewController,

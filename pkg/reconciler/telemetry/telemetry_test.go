@@ -54,7 +54,7 @@ func newWorld(tb testing.TB) *world {
 		},
 		hearing: func() (h reports.Hearing) { return h }, relays: func() int { return 2 }, counts: func() (c reports.Counts) { return c },
 	}
-	if err := s.register(sdk.NewMeterProvider(sdk.WithReader(w.reader))); err != nil {
+	if err := s.register(sdk.NewMeterProvider(sdk.WithReader(w.reader), sdk.WithView(withoutExemplars))); err != nil {
 		tb.Fatal(err)
 	}
 	return w
