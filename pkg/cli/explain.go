@@ -58,6 +58,7 @@ in that namespace only.`,
 		},
 	}
 	kube, format := addKubeFlags(cmd), addOutputFlag(cmd)
+	cmd.ValidArgsFunction = completeService(kube)
 	watch := cmd.Flags().BoolP("watch", "w", false, "Print again whenever the decision changes")
 	since := cmd.Flags().String("since", "", "Also list the changes of count in this last stretch of time, such as 1h")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {

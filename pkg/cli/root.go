@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
 )
 
 // The groups that the help text sorts commands into.
@@ -36,7 +37,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kn-headroom",
 		Short:         "Check, simulate and operate the Headroom autoscaler for Knative Serving",
-		Version:       buildVersion(),
+		Version:       version.Get(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -52,6 +53,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newLintCommand())
 	root.AddCommand(newOverrideCommand())
 	root.AddCommand(newExplainCommand(), newListCommand())
+	root.AddCommand(newDoctorCommand(), newMigrateCommand(), newUninstallCommand(), newVersionCommand())
 	return root
 }
 
@@ -60,11 +62,4 @@ func addKubeFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
 	flags := genericclioptions.NewConfigFlags(true)
 	flags.AddFlags(cmd.PersistentFlags())
 	return flags
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

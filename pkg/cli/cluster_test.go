@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"sigs.k8s.io/yaml"
+)
+
+type apiServerKey struct{}
+
+// TestClusterScripts runs testdata/cluster/*.txtar, each against an apiServer
+// of its own that starts with the objects in installed.yaml. A script also has:
+//
+//	put FILE                 add or replace objects
+//	drop KEY...              delete an object, named as in apiServer.objects
+//	fault METHOD RESOURCE N  answer with status N, or with 0 as usual again
+//	writes                   print the changes made since the last time
+func TestClusterScripts(t *testing.T) {
+	installed, err := os.ReadFile("testdata/cluster/installed.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	command := func(do func(*testscript.TestScript, *apiServer, []string)) func(*testscript.TestScript, bool, []string) {
+		return func(ts *testscript.TestScript, _ bool, args []string) {
+			s, _ := ts.Value(apiServerKey{}).(*apiServer)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			do(ts, s, args)
+		}
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/cluster",
+		RequireExplicitExec: true,
+		UpdateScripts:       os.Getenv("UPDATE_SCRIPTS") != "",
+		Setup:               func(env *testscript.Env) error { return startAPIServer(env, string(installed)) },
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"put": command(func(ts *testscript.TestScript, s *apiServer, args []string) { ts.Check(s.load(ts.ReadFile(args[0]))) }),
+			"drop": command(func(ts *testscript.TestScript, s *apiServer, args []string) {
+				key := strings.Join(args, " ")
+				if s.objects[key] == nil {
+					ts.Fatalf("there is no %s", key)
+				}
+				delete(s.objects, key)
+			}),
+			"fault": command(func(ts *testscript.TestScript, s *apiServer, args []string) {
+				code, err := strconv.Atoi(args[2])
+				ts.Check(err)
+				s.faults[args[0]+" "+args[1]] = code
+			}),
+			"writes": command(func(ts *testscript.TestScript, s *apiServer, _ []string) {
+				out := ts.Stdout()
+				for _, write := range s.writes {
+					fmt.Fprintln(out, write)
+				}
+				s.writes = nil
+			}),
+		},
+	})
+}
+
+func startAPIServer(env *testscript.Env, objects string) error {
+	s := &apiServer{objects: map[string]*apiObject{}, faults: map[string]int{}}
+	if err := s.load(objects); err != nil {
+		return err
+	}
+	server, kubeconfig := httptest.NewServer(s), filepath.Join(env.WorkDir, "kubeconfig")
+	env.Defer(server.Close)
+	env.Values[apiServerKey{}] = s
+	env.Setenv("KUBECONFIG", kubeconfig)
+	env.Setenv("HOME", env.WorkDir)
+	return os.WriteFile(kubeconfig, fmt.Appendf(nil, `{"current-context": "test", "clusters": [{"name": "test", "cluster": {"server": %q}}],
+		"contexts": [{"name": "test", "context": {"cluster": "test", "namespace": "store"}}]}`, server.URL), 0o600)
+}
+
+func (s *apiServer) load(documents string) error {
+	for document := range strings.SplitSeq(documents, "\n---\n") {
+		var o apiObject
+		if err := yaml.Unmarshal([]byte(document), &o); err != nil {
+			return err
+		}
+		s.put(&o)
+	}
+	return nil
+}

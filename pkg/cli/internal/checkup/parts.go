@@ -1,0 +1,155 @@
+package checkup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+)
+
+const (
+	installFix        = "Install Headroom: kubectl apply -f headroom.yaml"
+	validationWebhook = "validation.webhook.scaling.headroom.dev"
+	boostWebhook      = "boost.webhook.scaling.headroom.dev"
+)
+
+// askController names a Service that is unlikely to exist, which keeps the answer small.
+func (d *Doctor) askController(ctx context.Context) (*explain.Controller, error) {
+	answer, err := d.Ask(ctx, d.Namespace, v1alpha1.ScaleInquirySpec{Service: "kn-headroom-doctor"})
+	if err != nil {
+		return nil, err
+	}
+	if answer.Controller == nil {
+		return nil, errors.New("the answer does not say who gave it")
+	}
+	return answer.Controller, nil
+}
+
+func (d *Doctor) lookAt(deployment string) string {
+	return fmt.Sprintf("kubectl -n %[1]s get pods; kubectl -n %[1]s logs deployment/%[2]s", d.SystemNamespace, deployment)
+}
+
+func (d *Doctor) leader(ctx context.Context) (Result, error) {
+	controller, err := d.controller()
+	var status *apierrors.StatusError
+	switch {
+	case apierrors.IsForbidden(err):
+		return Result{}, err
+	case apierrors.IsNotFound(err) && errors.As(err, &status) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces":
+		return found(Failed, err.Error(), "Name one that exists with --namespace.")
+	case apierrors.IsNotFound(err):
+		return found(Failed, "Headroom's resource definitions are not in this cluster.", installFix)
+	case err != nil:
+		return found(Failed, err.Error(), "See why: "+d.lookAt("headroom-controller"))
+	}
+	deployment, err := d.Kube.AppsV1().Deployments(d.SystemNamespace).Get(ctx, "headroom-controller", metav1.GetOptions{})
+	if err == nil && deployment.Status.ReadyReplicas < 2 {
+		return found(Warning, controller.Pod+" answers, but has no standby.", "Run two replicas, or see why one is not ready: "+d.lookAt("headroom-controller"))
+	}
+	return ok("%s answers.", controller.Pod)
+}
+
+func (d *Doctor) relay(ctx context.Context) (Result, error) {
+	service, err := d.Kube.CoreV1().Services(d.ServingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return d.noServing()
+	} else if err != nil {
+		return Result{}, err
+	}
+	relay, err := d.Kube.AppsV1().Deployments(d.ServingNamespace).Get(ctx, attach.Relay, metav1.GetOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return Result{}, err
+	}
+	var ready int32
+	if err == nil {
+		ready = relay.Status.ReadyReplicas
+	}
+	look := fmt.Sprintf("kubectl -n %[1]s describe deployment/%[2]s service/%[3]s", d.ServingNamespace, attach.Relay, attach.Autoscaler)
+	switch attached := attach.Attached(service); {
+	case attached && ready == 0:
+		return found(Failed, "The activators are sent to the relay, and no relay is ready. Every Knative service is at risk.",
+			fmt.Sprintf(`Send them back now: kubectl -n %s patch service %s -p '{"spec":{"selector":{"app":"autoscaler"}}}'`, d.ServingNamespace, attach.Autoscaler))
+	case ready == 0:
+		return found(Failed, "No relay is ready.", "The controller deploys it. See why it has not: "+look)
+	case !attached:
+		return found(Failed, "The relay is ready, but Serving's autoscaler Service does not lead to it.",
+			fmt.Sprintf("With %s=false, set that Service's selector to %s=%s yourself. Otherwise read its events: %s", attach.ManageSelectorEnv, attach.AppLabel, attach.Relay, look))
+	case ready == 1:
+		return found(Warning, "Attached, but only one relay is ready.", "See why: "+look)
+	}
+	return ok("Attached, with %d relays ready.", ready)
+}
+
+func (d *Doctor) noServing() (Result, error) {
+	return found(Failed, "Knative Serving is not in namespace "+d.ServingNamespace+".", "Install it, or name its namespace with --serving-namespace.")
+}
+
+func noController() (Result, error) {
+	return found(Skipped, "It takes an answer from the controller.", "")
+}
+
+func (d *Doctor) activators(context.Context) (Result, error) {
+	controller, err := d.controller()
+	switch {
+	case err != nil:
+		return noController()
+	case controller.Activators == 0:
+		return found(Failed, "No activator is ready.", fmt.Sprintf("See why: kubectl -n %s logs deployment/%s", d.ServingNamespace, attach.Activator))
+	case controller.Unheard > 0:
+		return found(Failed, fmt.Sprintf("%d of %d are not heard, so no Revision scales down.", controller.Unheard, controller.Activators),
+			fmt.Sprintf("Let the controller reach the relay's port %d. If it does, move the activators' open sockets: kubectl -n %s rollout restart deployment/%s",
+				attach.FeedPort, d.ServingNamespace, attach.Autoscaler))
+	}
+	return ok("%d of %[1]d heard.", controller.Activators)
+}
+
+// webhooks fail open, so only a refusal shows that they answer. One server has both.
+func (d *Doctor) webhooks(ctx context.Context) (Result, error) {
+	probe := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": v1alpha1.SchemeGroupVersion.String(), "kind": "ScaleOverride",
+		"metadata": map[string]any{"generateName": "kn-headroom-doctor-"},
+		"spec": map[string]any{
+			"target": map[string]any{"service": "kn-headroom-doctor"}, "minScale": int64(1),
+			"window": map[string]any{"cron": "0 0 * * *", "duration": "1h", "timeZone": "No/Where"},
+		},
+	}}
+	_, err := d.Dynamic.Resource(v1alpha1.SchemeGroupVersion.WithResource("scaleoverrides")).Namespace(d.Namespace).
+		Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	switch {
+	case err == nil:
+		return found(Failed, "A bad setting was admitted in a dry run: the webhook does not answer, so it boosts no pod either.",
+			"Let the API server reach its pods on port 8443, and see: "+d.lookAt("headroom-webhook"))
+	case apierrors.IsNotFound(err):
+		return found(Skipped, "It takes Headroom's resource definitions, and a namespace that exists.", "")
+	case !strings.Contains(err.Error(), validationWebhook):
+		return Result{}, err
+	}
+	return d.boostRegistration(ctx)
+}
+
+func (d *Doctor) boostRegistration(ctx context.Context) (Result, error) {
+	client := d.Kube.AdmissionregistrationV1()
+	mutating, err := client.MutatingWebhookConfigurations().Get(ctx, boostWebhook, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return found(Failed, "Bad settings are refused, but the boost's webhook is not registered.", installFix)
+	}
+	validating, err2 := client.ValidatingWebhookConfigurations().Get(ctx, validationWebhook, metav1.GetOptions{})
+	if err != nil || err2 != nil {
+		return ok("Bad settings are refused. The boost's registration could not be read.")
+	}
+	if len(mutating.Webhooks) == 0 || len(validating.Webhooks) == 0 ||
+		!bytes.Equal(mutating.Webhooks[0].ClientConfig.CABundle, validating.Webhooks[0].ClientConfig.CABundle) {
+		return found(Failed, "Bad settings are refused, but the boost's webhook is not registered with the certificate that works.",
+			"Let nothing else manage its caBundle, and see: "+d.lookAt("headroom-webhook"))
+	}
+	return ok("Bad settings are refused, and the boost is registered.")
+}

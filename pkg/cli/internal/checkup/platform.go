@@ -1,0 +1,111 @@
+package checkup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubeversion "k8s.io/apimachinery/pkg/util/version"
+	netconfig "knative.dev/networking/pkg/config"
+	pav1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
+)
+
+// testedServing is the Knative release of go.mod's Serving.
+var testedServing = kubeversion.MajorMinor(1, 21)
+
+func (d *Doctor) versions(ctx context.Context) (Result, error) {
+	server, err := d.Kube.Discovery().ServerVersion()
+	if err != nil {
+		return Result{}, err
+	}
+	var serving, controller string
+	stock, err := d.Kube.AppsV1().Deployments(d.ServingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return d.noServing()
+	} else if err == nil {
+		serving = stock.Labels["app.kubernetes.io/version"]
+	}
+	if c, err := d.controller(); err == nil {
+		controller = c.Version
+	}
+	all := fmt.Sprintf("Kubernetes %s, Serving %s, controller %s, kn-headroom %s.",
+		server.GitVersion, cmp.Or(serving, "unknown"), cmp.Or(controller, "unknown"), version.Get())
+	if v, err := kubeversion.ParseGeneric(serving); err == nil && v.LessThan(testedServing) {
+		return found(Warning, all, "Upgrade Serving: Headroom is tested with "+testedServing.String()+".")
+	}
+	theirs, err := kubeversion.ParseSemantic(controller)
+	ours, err2 := kubeversion.ParseSemantic(version.Get())
+	if err == nil && err2 == nil && (theirs.Major() != ours.Major() || theirs.Minor() != ours.Minor()) {
+		return found(Warning, all, "Use the kn-headroom of the controller's release.")
+	}
+	return ok("%s", all)
+}
+
+// lacking is a failure if some Revision uses what is absent, and else a warning.
+func (d *Doctor) lacking(finding, fix string, uses func(*pav1alpha1.PodAutoscaler) bool) (Result, error) {
+	if users, _ := d.matching(uses); len(users) > 0 {
+		return found(Failed, finding+" Needed by "+some(users)+".", fix)
+	}
+	return found(Warning, finding, fix)
+}
+
+func (d *Doctor) resize(context.Context) (Result, error) {
+	core, err := d.Kube.Discovery().ServerResourcesForGroupVersion("v1")
+	if err != nil {
+		return Result{}, err
+	}
+	if slices.ContainsFunc(core.APIResources, func(r metav1.APIResource) bool { return r.Name == "pods/resize" }) {
+		return ok("Pods can be resized in place.")
+	}
+	return d.lacking("Pods cannot be resized in place, so startup-cpu-boost does nothing.", "Upgrade to Kubernetes 1.33 or later.",
+		func(pa *pav1alpha1.PodAutoscaler) bool {
+			boost, _ := annotation.ResolveBoost(pa.Annotations)
+			return boost.IsSet()
+		})
+}
+
+func (d *Doctor) metricsAPI(ctx context.Context) (Result, error) {
+	pods := schema.GroupVersionResource{Group: "metrics.k8s.io", Version: "v1beta1", Resource: "pods"}
+	_, err := d.Dynamic.Resource(pods).Namespace(d.Namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	if err == nil {
+		return ok("The resource metrics API answers.")
+	} else if apierrors.IsForbidden(err) {
+		return Result{}, err
+	}
+	return d.lacking("The resource metrics API does not answer, so the metric cpu does not work.", "Install or repair metrics-server, until 'kubectl top pods' works.",
+		func(pa *pav1alpha1.PodAutoscaler) bool {
+			return pa.Class() == annotation.Class && annotation.Resolve(pa, annotation.DefaultCluster(), nil).Settings.Sizing.Metric == load.CPU
+		})
+}
+
+func (d *Doctor) meshMode(ctx context.Context) (Result, error) {
+	configMap, err := d.Kube.CoreV1().ConfigMaps(d.ServingNamespace).Get(ctx, netconfig.ConfigMapName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return d.noServing()
+	} else if err != nil {
+		return Result{}, err
+	}
+	config, err := netconfig.NewConfigFromMap(configMap.Data)
+	if err != nil {
+		return found(Failed, "Serving cannot read config-network: "+err.Error(), "Correct that ConfigMap.")
+	}
+	const harm = " Requests then queue on busy pods while spare ones idle."
+	switch mode := config.MeshCompatibilityMode; {
+	case mode == netconfig.MeshCompatibilityModeDisabled || config.EnableMeshPodAddressability:
+		return ok("The activator addresses pods directly.")
+	case mode == netconfig.MeshCompatibilityModeEnabled:
+		return found(Warning, "With mesh-compatibility-mode enabled, the activator uses the cluster IP."+harm,
+			"If your mesh allows it, set enable-mesh-pod-addressability in config-network.")
+	}
+	return found(Warning, "With mesh-compatibility-mode auto, one slow pod start can make the activator use the cluster IP for good."+harm,
+		fmt.Sprintf(`With no service mesh: kubectl -n %[1]s patch configmap config-network -p '{"data":{"mesh-compatibility-mode":"disabled"}}' && kubectl -n %[1]s rollout restart deployment/activator`, d.ServingNamespace))
+}

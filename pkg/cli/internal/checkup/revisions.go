@@ -1,0 +1,119 @@
+package checkup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"knative.dev/serving/pkg/apis/autoscaling"
+	pav1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+)
+
+const (
+	namespacesAtOnce = 8
+	// takenUpWithin is how soon a class that runs gives a new PodAutoscaler a status.
+	takenUpWithin = 30 * time.Second
+)
+
+// scraping has the controller try the pods of every class, so that a
+// NetworkPolicy or a mesh shows before a Service is moved.
+func (d *Doctor) scraping(ctx context.Context) (Result, error) {
+	if _, err := d.controller(); err != nil {
+		return noController()
+	}
+	revisions, err := d.scrape(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	var asked, answered int32
+	var silent []string
+	status := Warning
+	for i := range revisions {
+		r := &revisions[i]
+		if r.Scrape == nil {
+			continue
+		}
+		if asked, answered = asked+r.Scrape.Asked, answered+r.Scrape.Answered; 2*r.Scrape.Answered < r.Scrape.Asked {
+			if silent = append(silent, r.Namespace+"/"+r.Name); r.Mode != explain.Other {
+				status = Failed
+			}
+		}
+	}
+	switch {
+	case len(silent) > 0:
+		return found(status, "The controller cannot read the pods of "+some(silent)+". Under Headroom, such a Revision does not scale down.",
+			fmt.Sprintf("In your NetworkPolicy or mesh, let namespace %s reach those pods on port 9090.", d.SystemNamespace))
+	case asked == 0:
+		return found(Skipped, "No Revision has a ready pod to try.", "")
+	}
+	return ok("%d of %d pods answered.", answered, asked)
+}
+
+func (d *Doctor) scrape(ctx context.Context) ([]explain.Revision, error) {
+	pas, err := d.podAutoscalers()
+	if err != nil {
+		return nil, err
+	}
+	var namespaces []string
+	for i := range pas {
+		if pa := &pas[i]; ptr.Deref(pa.Status.ActualScale, 0) > 0 && !slices.Contains(namespaces, pa.Namespace) {
+			namespaces = append(namespaces, pa.Namespace)
+		}
+	}
+	var group errgroup.Group
+	group.SetLimit(namespacesAtOnce)
+	answers := make([][]explain.Revision, len(namespaces))
+	for i, namespace := range namespaces {
+		group.Go(func() error {
+			answer, err := d.Ask(ctx, namespace, v1alpha1.ScaleInquirySpec{Scrape: true})
+			if err == nil {
+				answers[i] = answer.Revisions
+			} else if !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) { // A namespace that is not ours to ask, or is going.
+				return fmt.Errorf("in namespace %s: %w", namespace, err)
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return slices.Concat(answers...), err
+}
+
+// classes finds the PodAutoscalers that no autoscaler takes. Serving accepts any class name.
+func (d *Doctor) classes(ctx context.Context) (Result, error) {
+	_, noHeadroom := d.controller()
+	hpa, err := d.Kube.AppsV1().Deployments(d.ServingNamespace).Get(ctx, "autoscaler-hpa", metav1.GetOptions{})
+	noHPA := apierrors.IsNotFound(err) || err == nil && hpa.Status.ReadyReplicas == 0
+	var orphans []string
+	pas, err := d.podAutoscalers()
+	for i := range pas {
+		pa := &pas[i]
+		neglected := pa.Status.ObservedGeneration == 0 && time.Since(pa.CreationTimestamp.Time) > takenUpWithin
+		if class := pa.Class(); neglected || misspelt(pa) || class == autoscaling.HPA && noHPA ||
+			class == annotation.Class && noHeadroom != nil && !apierrors.IsForbidden(noHeadroom) {
+			orphans = append(orphans, fmt.Sprintf("%s/%s (class %q)", pa.Namespace, pa.Name, class))
+		}
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	if len(orphans) > 0 {
+		return found(Failed, "No autoscaler serves "+some(orphans)+".",
+			"Install or repair that class, or move the Service: kn-headroom migrate SERVICE --to headroom")
+	}
+	return ok("Each of %d PodAutoscalers has an autoscaler.", len(pas))
+}
+
+func misspelt(pa *pav1alpha1.PodAutoscaler) bool {
+	return slices.ContainsFunc(annotation.Review(pa.Annotations, 0, annotation.DefaultCluster()), func(p annotation.Problem) bool {
+		return p.Kind == annotation.Misspelt && p.Key == autoscaling.ClassAnnotationKey
+	})
+}

@@ -1,0 +1,112 @@
+package handover
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+)
+
+// Changes are new values of annotations. nil removes one, as in a merge patch.
+type Changes map[string]*string
+
+// String lists the changes as kubectl annotate takes them, less the keys' prefix.
+func (c Changes) String() string {
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(c)) {
+		if name := strings.TrimPrefix(key, annotation.Prefix); c[key] == nil {
+			parts = append(parts, name+"-")
+		} else {
+			parts = append(parts, name+"="+*c[key])
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// translation turns one object's annotations into those of another class.
+type translation struct {
+	have    map[string]string
+	changes Changes
+	notes   []string
+	// lossy is set when the object will scale on something else than before.
+	lossy bool
+}
+
+func (t *translation) set(key, value string) {
+	if old, ok := t.have[key]; !ok || old != value {
+		t.changes[key] = &value
+	}
+}
+
+func (t *translation) remove(key string) {
+	if _, ok := t.have[key]; ok {
+		t.changes[key] = nil
+	}
+}
+
+// result is the annotations once the changes are made.
+func (t *translation) result() map[string]string {
+	result := map[string]string{}
+	maps.Copy(result, t.have)
+	for key, value := range t.changes {
+		if delete(result, key); value != nil {
+			result[key] = *value
+		}
+	}
+	return result
+}
+
+// toKPA gives a live Revision a metric even if it has none. Its PodAutoscaler
+// has the empty one that Serving defaults for our class, and refuses for the KPA.
+func (t *translation) toKPA(live bool) {
+	_, named := t.have[autoscaling.MetricAnnotationKey]
+	switch resolve(t.have).Settings.Sizing.Metric {
+	case load.RPS:
+		t.set(autoscaling.MetricAnnotationKey, autoscaling.RPS)
+	case load.CPU:
+		t.set(autoscaling.MetricAnnotationKey, autoscaling.Concurrency)
+		t.remove(autoscaling.TargetAnnotationKey)
+		t.lossy = true
+		t.notes = append(t.notes, "The KPA cannot scale on CPU: it will scale on concurrency, with the default target.")
+	default:
+		if named || live {
+			t.set(autoscaling.MetricAnnotationKey, autoscaling.Concurrency)
+		}
+	}
+	if keys := annotation.OnlyOurs(t.have); len(keys) > 0 {
+		t.notes = append(t.notes, "The KPA ignores "+strings.Join(keys, ", ")+".")
+	}
+}
+
+func (t *translation) toHeadroom(from string) error {
+	t.remove(annotation.ShadowKey)
+	if from == autoscaling.HPA {
+		if _, named := t.have[autoscaling.MetricAnnotationKey]; !named {
+			t.set(autoscaling.MetricAnnotationKey, autoscaling.CPU)
+		}
+		t.notes = append(t.notes, "Unlike the HPA class, Headroom goes to zero with no requests, unless min-scale is set.")
+	}
+	resolved := resolve(t.result())
+	if len(resolved.Errors) > 0 {
+		return errors.New(resolved.Errors[0].Message)
+	}
+	for _, p := range resolved.Warnings {
+		if p.Kind == annotation.Misspelt || annotation.OnlyKPAs(p.Key) {
+			t.notes = append(t.notes, p.Message)
+		}
+	}
+	return nil
+}
+
+// resolve uses Serving's defaults: those of the cluster change no metric and make no value bad.
+func resolve(annotations map[string]string) annotation.Resolved {
+	var pa v1alpha1.PodAutoscaler
+	pa.Annotations = annotations
+	return annotation.Resolve(&pa, annotation.DefaultCluster(), nil)
+}

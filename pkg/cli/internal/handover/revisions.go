@@ -1,0 +1,139 @@
+package handover
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"knative.dev/pkg/apis"
+	"knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+)
+
+const (
+	poll   = 200 * time.Millisecond
+	atOnce = 8
+	// syncPatience is how long Serving has to pass an edit on to the
+	// PodAutoscaler. It never does for a Revision that fails an earlier step.
+	syncPatience = 10 * time.Second
+	// decided is on every PodAutoscaler that Headroom has taken up.
+	decided apis.ConditionType = "Decided"
+)
+
+// Check submits every edit as a dry run, so that a refusal comes before any change.
+func (c Cluster) Check(ctx context.Context, p *Plan) error {
+	return each(append(p.Revisions[:len(p.Revisions):len(p.Revisions)], p.Templates...), func(e *Edit) error {
+		return ignoreNotFound(c.patch(ctx, e, metav1.DryRunAll))
+	})
+}
+
+// MoveRevisions changes the class of running Revisions, and waits until the new
+// one has taken them up. No pod restarts. Each class holds the count that it
+// finds for a window, as it has not seen the load that those pods are for.
+func (c Cluster) MoveRevisions(ctx context.Context, p *Plan, timeout time.Duration) error {
+	return each(p.Revisions, func(e *Edit) error {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		if err := c.patch(ctx, e); err != nil {
+			return ignoreNotFound(err)
+		}
+		if err := c.awaitClass(ctx, e, p.To); err != nil {
+			return fmt.Errorf("its annotations have changed, but class %s has not taken it up: %w", p.To, err)
+		}
+		c.Say("%s has moved.", e)
+		return nil
+	})
+}
+
+func (c Cluster) awaitClass(ctx context.Context, e *Edit, class string) error {
+	pas, began := c.Serving.AutoscalingV1alpha1().PodAutoscalers(e.Namespace), time.Now()
+	return wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
+		pa, err := pas.Get(ctx, e.Name, metav1.GetOptions{})
+		switch {
+		case err != nil:
+			return true, ignoreNotFound(err)
+		case pa.Class() == class:
+			return c.takenUp(ctx, pa)
+		case time.Since(began) > syncPatience:
+			if _, err := pas.Patch(ctx, e.Name, types.MergePatchType, e.body(), metav1.PatchOptions{}); !apierrors.IsForbidden(err) {
+				return false, err
+			}
+		}
+		return false, nil
+	})
+}
+
+// takenUp looks for the first thing that each class leaves on a PodAutoscaler.
+//
+// The KPA's Metric stays when a Revision comes to Headroom. The KPA's decider
+// lives on until the stock autoscaler restarts, and without a Metric it would
+// log an error every 2 s, and apply its last count if the Revision came back.
+func (c Cluster) takenUp(ctx context.Context, pa *v1alpha1.PodAutoscaler) (bool, error) {
+	idle := pa.Spec.Reachability == v1alpha1.ReachabilityUnreachable
+	if pa.Class() == autoscaling.KPA {
+		_, err := c.Serving.AutoscalingV1alpha1().Metrics(pa.Namespace).Get(ctx, pa.Name, metav1.GetOptions{})
+		return err == nil || idle, ignoreNotFound(err)
+	}
+	// The HPA class leaves its HorizontalPodAutoscaler, which would go on scaling.
+	hpas := c.Kube.AutoscalingV2().HorizontalPodAutoscalers(pa.Namespace)
+	if hpa, err := hpas.Get(ctx, pa.Name, metav1.GetOptions{}); err == nil && metav1.IsControlledBy(hpa, pa) {
+		return false, ignoreNotFound(hpas.Delete(ctx, pa.Name, metav1.DeleteOptions{}))
+	}
+	return idle || pa.Status.GetCondition(decided) != nil, nil
+}
+
+func (c Cluster) patch(ctx context.Context, e *Edit, dryRun ...string) (err error) {
+	client, options := c.Serving.ServingV1(), metav1.PatchOptions{DryRun: dryRun}
+	switch e.Kind {
+	case kindRevision:
+		_, err = client.Revisions(e.Namespace).Patch(ctx, e.Name, types.MergePatchType, e.body(), options)
+	case kindService:
+		_, err = client.Services(e.Namespace).Patch(ctx, e.Name, types.MergePatchType, e.body(), options)
+	case kindConfiguration:
+		_, err = client.Configurations(e.Namespace).Patch(ctx, e.Name, types.MergePatchType, e.body(), options)
+	}
+	return err
+}
+
+// body is the Edit as a merge patch.
+func (e *Edit) body() []byte {
+	annotations, _ := json.Marshal(e.Changes) //nolint:errchkjson // Strings cannot fail.
+	switch {
+	case e.Kind == kindRevision:
+		return fmt.Appendf(nil, `{"metadata":{"annotations":%s}}`, annotations)
+	case e.DropName:
+		return fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"name":null,"annotations":%s}}}}`, annotations)
+	}
+	return fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":%s}}}}`, annotations)
+}
+
+// each carries on past a failure, and names the object in each error.
+func each(edits []Edit, do func(*Edit) error) error {
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	errs := make([]error, len(edits))
+	for i := range edits {
+		group.Go(func() error {
+			if err := do(&edits[i]); err != nil {
+				errs[i] = fmt.Errorf("%s: %w", &edits[i], err)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are in errs.
+	return errors.Join(errs...)
+}
+
+func ignoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,93 @@
+package handover
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+	"knative.dev/pkg/apis"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/apis/serving"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
+)
+
+var servingsConditions = []apis.ConditionType{
+	v1alpha1.PodAutoscalerConditionReady, v1alpha1.PodAutoscalerConditionActive,
+	v1alpha1.PodAutoscalerConditionScaleTargetInitialized, v1alpha1.PodAutoscalerConditionSKSReady,
+}
+
+// RemoveTraces takes Headroom's conditions and records off the Revisions of a
+// Scope that it no longer scales. No other class reads or renews them.
+func (c Cluster) RemoveTraces(ctx context.Context, s Scope) error {
+	pas, err := c.Serving.AutoscalingV1alpha1().PodAutoscalers(s.Namespace).List(ctx, s.selector())
+	if err != nil {
+		return fmt.Errorf("listing PodAutoscalers: %w", err)
+	}
+	var errs []error
+	for i := range pas.Items {
+		if pa := &pas.Items[i]; pa.Class() != annotation.Class && pa.Status.GetCondition(decided) != nil {
+			// The conditions go last: they are how a second run finds the rest.
+			err := c.removeRecord(ctx, pa)
+			if err == nil {
+				err = retry.RetryOnConflict(retry.DefaultBackoff, func() error { return c.removeConditions(ctx, pa) })
+			}
+			errs = append(errs, ignoreNotFound(err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// removeRecord includes the copies that Kubernetes puts on a Deployment's ReplicaSets.
+func (c Cluster) removeRecord(ctx context.Context, pa *v1alpha1.PodAutoscaler) error {
+	apps, patch := c.Kube.AppsV1(), fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, record.Key)
+	_, err := apps.Deployments(pa.Namespace).Patch(ctx, pa.Spec.ScaleTargetRef.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	if err != nil {
+		return ignoreNotFound(err)
+	}
+	sets, err := apps.ReplicaSets(pa.Namespace).List(ctx, metav1.ListOptions{LabelSelector: serving.RevisionLabelKey + "=" + pa.Name})
+	if err != nil {
+		return err
+	}
+	for i := range sets.Items {
+		if _, err := apps.ReplicaSets(pa.Namespace).Patch(ctx, sets.Items[i].Name, types.MergePatchType, patch, metav1.PatchOptions{}); ignoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Cluster) removeConditions(ctx context.Context, listed *v1alpha1.PodAutoscaler) error {
+	pas := c.Serving.AutoscalingV1alpha1().PodAutoscalers(listed.Namespace)
+	pa, err := pas.Get(ctx, listed.Name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	kept, err := json.Marshal(slices.DeleteFunc(pa.Status.Conditions, func(c apis.Condition) bool { return !slices.Contains(servingsConditions, c.Type) }))
+	if err != nil {
+		return err
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"conditions":%s}}`, pa.ResourceVersion, kept)
+	_, err = pas.Patch(ctx, pa.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+	return err
+}
+
+// CountTraces counts the PodAutoscalers in the cluster that Headroom has, or has had.
+func (c Cluster) CountTraces(ctx context.Context) (n int, err error) {
+	pas, err := c.Serving.AutoscalingV1alpha1().PodAutoscalers("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return 0, fmt.Errorf("listing PodAutoscalers: %w", err)
+	}
+	for i := range pas.Items {
+		if pa := &pas.Items[i]; pa.Class() == annotation.Class || pa.Status.GetCondition(decided) != nil {
+			n++
+		}
+	}
+	return n, nil
+}
