@@ -88,8 +88,10 @@ func (p prometheus) wait(query string, wanted func(series int) bool) {
 
 func dashboardQueries(r *rig.Rig) (queries []string) {
 	var dashboard struct {
-		Templating struct{ List []struct{ Type, Query string } }
-		Panels     []struct{ Targets []struct{ Expr string } }
+		Templating struct {
+			List []struct{ Type, Query string }
+		}
+		Panels []struct{ Targets []struct{ Expr string } }
 	}
 	r.Must(json.Unmarshal(monitoringFile(r, "dashboard.json"), &dashboard))
 	for _, variable := range dashboard.Templating.List {

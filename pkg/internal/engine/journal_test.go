@@ -99,3 +99,13 @@ func TestOnlyTheLeaderHasASnapshot(t *testing.T) {
 		}
 	})
 }
+
+func TestASleepingRevisionIsNotShownAsWarming(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newAPI(t, 0, nil).start(true)
+		time.Sleep(time.Hour)
+		if s, _ := p.Snapshot(shop); !s.Plan.Asleep || s.Plan.Gap != scaler.NoGap || s.DataAge != 0 {
+			t.Errorf("asleep %v, gap %d, data %v old", s.Plan.Asleep, s.Plan.Gap, s.DataAge)
+		}
+	})
+}

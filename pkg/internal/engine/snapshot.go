@@ -35,6 +35,9 @@ func (e *Engine) Snapshot(key Key) (Snapshot, bool) {
 	if until := r.plan.Decision.HeldUntil; until > 0 {
 		s.HeldUntil = c.Wall.Add(until - c.Now)
 	}
+	if s.Plan.Asleep && s.Plan.Gap == scaler.Warming {
+		s.Plan.Gap = scaler.NoGap // It ends by itself, but a sleeping Revision takes no step to notice.
+	}
 	if r.plan.DataAge == 0 && r.plan.Load.Newest > 0 {
 		s.DataAge = c.Now - r.trail.heardAt
 	}

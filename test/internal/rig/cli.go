@@ -16,7 +16,9 @@ var cliBuild struct {
 func (r *Rig) CLI(args ...string) *exec.Cmd {
 	r.T.Helper()
 	program := filepath.Join(filepath.Dir(r.Kubeconfig), "kn-headroom")
-	cliBuild.once.Do(func() { _, cliBuild.err = r.run(context.Background(), "go", "build", "-o", program, "./cmd/kn-headroom") })
+	cliBuild.once.Do(func() {
+		_, cliBuild.err = r.run(context.Background(), "go", "build", "-o", program, "./cmd/kn-headroom")
+	})
 	r.Must(cliBuild.err)
 	return r.Command(r.Ctx, program, args...)
 }
