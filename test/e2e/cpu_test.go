@@ -16,22 +16,25 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
 )
 
-// The pods' limit is their request, and the callers ask for more than that. The
-// kernel then holds each busy pod at 100%, however loaded the machine is.
+// The pods' limit is their request, and one caller keeps one pod busy at a time.
+// So the load is never much over 100% of a pod, and on a busy machine somewhat under.
 func TestCPURangeScalesOutHoldsAndGoesToZero(t *testing.T) {
 	r := rig.New(t)
-	r.Timeout = 4 * time.Minute // A pod's first usable sample takes most of a minute.
-	svc := r.Service("mill").Concurrency(1).CPU("30m", "30m").Set("metric", "cpu", "scale-range", "20-70", "startup-cpu-boost", "10x").Create()
+	r.Timeout = 3 * time.Minute // A pod's first usable sample takes up to a minute.
+	svc := r.Service("mill").Concurrency(1).CPU("30m", "30m").
+		Set("metric", "cpu", "scale-range", "4-60", "target", "58", "startup-cpu-boost", "10x").Create()
 
-	// One request is on one pod at a time: 100% of one pod is above the band,
-	// and aiming at its middle, 45%, takes three. A third of each is inside it.
 	began := time.Now()
-	load := svc.Loop(1, "burn=2s&millicores=300")
-	svc.Revision.WaitPods(3)
-	waitForSamples(r, svc.Revision, 3)
-	svc.Revision.StaysAt(3, 15*time.Second)
-	if counts := svc.Revision.History().Since(began).Counts(); !slices.IsSorted(counts) || slices.Max(counts) != 3 {
-		t.Errorf("the count went %v, want it to rise to 3 and stay", counts)
+	heavy := svc.Loop(1, "burn=2s&millicores=300")
+	svc.Revision.WaitPods(2)
+
+	// A third of a pod's request would need only one pod, but on two it is inside the band.
+	load := svc.Loop(1, "burn=2s&millicores=10")
+	heavy.Set(0)
+	waitForSamples(r, svc.Revision, 2)
+	svc.Revision.StaysAt(2, 20*time.Second)
+	if counts := svc.Revision.History().Since(began).Counts(); !slices.Equal(counts, []int{1, 2}) {
+		t.Errorf("the count went %v, want 1 and then 2", counts)
 	}
 	if decided := svc.Revision.WaitCondition("Decided", corev1.ConditionTrue); decided.Reason != "Range" {
 		t.Errorf("decided by %s, want Range", decided.Reason)
