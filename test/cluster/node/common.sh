@@ -4,6 +4,8 @@
 node_name=headroom
 node_ip=10.99.0.1
 pod_cidr=10.99.0.0/16
+# The node answers at every address of this range, for tests that stand in for more pods than it can run.
+spare_cidr=10.98.0.0/16
 service_cidr=10.96.0.0/16
 apiserver_service_ip=10.96.0.1
 registry=localhost:5000
