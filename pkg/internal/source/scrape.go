@@ -96,12 +96,9 @@ type Scraper struct {
 // NewScraper returns a Scraper for Serving's queue-proxy port.
 func NewScraper() *Scraper {
 	return &Scraper{
-		port: strconv.Itoa(networking.AutoscalingQueueMetricsPort),
-		pods: &http.Transport{
-			MaxIdleConnsPerHost: 1, IdleConnTimeout: 20 * time.Second, DisableCompression: true,
-			ReadBufferSize: maxReply, WriteBufferSize: maxReply, MaxResponseHeaderBytes: 8 * maxReply,
-		},
-		services: &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: 8 * maxReply},
+		port:     strconv.Itoa(networking.AutoscalingQueueMetricsPort),
+		pods:     newKeptConns(new(net.Dialer).DialContext),
+		services: &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxHead},
 	}
 }
 
