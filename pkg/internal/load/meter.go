@@ -48,6 +48,8 @@ type source struct {
 	// announced is set while the newest message is the one that an activator
 	// sends for a first request. It subtracts that request from its next report.
 	announced bool
+	// cold is set if no pod was ready when it came.
+	cold bool
 }
 
 // second is one closed second of a Revision's load.
@@ -96,12 +98,16 @@ func (m *Meter) Report(now time.Duration, r Report) {
 	m.advance(now)
 	// The first-request message is not flagged: it is a 1 from a source with no load.
 	i := slices.IndexFunc(m.sources, func(s source) bool { return s.name == r.Source })
-	next := source{name: r.Source, flow: flow{r.Concurrency, r.Requests}, at: now}
+	next := source{name: r.Source, flow: flow{r.Concurrency, r.Requests}, at: now, cold: m.ready == 0}
 	switch {
 	case i < 0:
 		next.announced = next.flow == flow{1, 1}
 	case m.sources[i].announced:
 		next.flow = next.flow.plus(flow{1, 1})
+		if m.sources[i].cold && next.cold {
+			// The mean is of a second that began before the load did. With no pod, all that arrived still wait.
+			next.flow.concurrency = max(next.flow.concurrency, next.flow.rate)
+		}
 	}
 	m.open.arrivals += r.Requests
 

@@ -30,6 +30,20 @@ func TestTheFirstRequestIsAddedBack(t *testing.T) {
 	}
 }
 
+func TestABurstFromZeroCountsInFullAtOnce(t *testing.T) {
+	// Eight requests arrive a quarter of a second before the report. With a pod, they may have been served.
+	for ready, want := range map[[2]int32]float64{{0, 0}: 8, {0, 1}: 2, {1, 0}: 2, {1, 1}: 2} {
+		m := NewMeter(0, oneAtATime)
+		m.Demand(0, ready[0], true)
+		m.Report(0, Report{"a", 1, 1})
+		m.Demand(0, ready[1], true)
+		m.Report(time.Second/4, Report{"a", 1, 7})
+		if got := m.Demand(time.Second/4, ready[1], true).Newest; got != want {
+			t.Errorf("with %d pods and then %d the load is %v, want %v", ready[0], ready[1], got, want)
+		}
+	}
+}
+
 func TestADeadActivatorsLoadExpires(t *testing.T) {
 	m := NewMeter(0, oneAtATime)
 	m.Report(0, Report{"dies", 5, 0})
