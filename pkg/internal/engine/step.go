@@ -38,7 +38,7 @@ func (e *Engine) step(now time.Duration, r *revision) {
 	}
 	if !r.ticking && (!r.plan.Asleep || r.unsettled()) {
 		r.ticking = true
-		e.ticks.AddAfter(r, tickEvery)
+		e.ticks.AddAfter(r, tickEvery-now%tickGrid)
 	}
 }
 

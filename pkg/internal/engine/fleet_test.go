@@ -1,0 +1,222 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+)
+
+var firstRequest = load.Report{Source: "activator", Concurrency: 1, Requests: 1}
+
+// fleet is an Engine with many Revisions, on an API server that takes every write in its turn.
+type fleet struct {
+	*Engine
+	imaginary
+	limit *rate.Limiter
+	// written, if set, is told of each change of count.
+	written func(Key, Change)
+}
+
+func newFleet(tb testing.TB, writesPerSecond rate.Limit, written func(Key, Change)) *fleet {
+	f := &fleet{limit: rate.NewLimiter(writesPerSecond, 1), written: written}
+	f.senses = Senses{
+		Leads: func(string) bool { return true }, Changed: func(Key) {},
+		Scrape: func(context.Context, Key) load.Scrape { return load.Scrape{Asked: 1, Answered: 1} },
+	}
+	f.Engine = New(f, zap.NewNop().Sugar())
+	f.SetUnheard(false)
+	var running sync.WaitGroup
+	running.Go(func() { f.Run(tb.Context()) })
+	tb.Cleanup(running.Wait)
+	return f
+}
+
+func (f *fleet) Write(ctx context.Context, key Key, c Change) (Target, error) {
+	if err := f.limit.Wait(ctx); err != nil {
+		return Target{}, err
+	}
+	if f.written != nil && c.From != c.To {
+		f.written(key, c)
+	}
+	return f.imaginary.Write(ctx, key, c)
+}
+
+func member(i int) Key {
+	return Key{Namespace: fmt.Sprint("team-", i/20), Name: fmt.Sprint("service-", i)}
+}
+
+// put adds a Revision that has some ready pods, or changes its settings.
+func (f *fleet) put(i int, pods int32, change func(*Observation)) {
+	o := Observation{
+		UID: types.UID(fmt.Sprint(i)), Target: Target{Replicas: pods},
+		World: scaler.World{Ready: pods}, Found: scaler.Found{Phase: lifecycle.Active, Initialized: true},
+		Settings: newAPI(nil, 0, nil).settings,
+	}
+	if pods == 0 {
+		o.Found.Phase = lifecycle.Inactive
+	}
+	if change != nil {
+		change(&o)
+	}
+	f.Sync(member(i), &o)
+}
+
+func liveBytes() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // The first leaves what is in pools.
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestChurnLeavesNothingBehind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const batch, batches = 500, 20
+		var writes atomic.Int32
+		f, pool := newFleet(t, rate.Inf, func(Key, Change) { writes.Add(1) }), NewPool(func() {})
+		churn := func(n int) {
+			for i := n * batch; i < (n+1)*batch; i++ {
+				f.put(i, 1, func(o *Observation) { o.Pool = pool })
+				f.Report(member(i), load.Report{Source: "activator", Concurrency: 3, Requests: 3})
+			}
+			time.Sleep(2 * tickEvery)
+			for i := n * batch; i < (n+1)*batch; i++ {
+				f.Forget(member(i))
+			}
+			time.Sleep(2 * tickEvery)
+			synctest.Wait()
+		}
+		// The journal grows to a fixed size.
+		f.journal.entries = make([]entry, 0, journalSize)
+		churn(0)
+		memory, goroutines := liveBytes(), runtime.NumGoroutine()
+		for n := range batches {
+			churn(n + 1)
+		}
+		if got := writes.Load(); got != batch*(batches+1) {
+			t.Fatalf("%d Revisions were scaled, want %d", got, batch*(batches+1))
+		}
+		// Keeping even a key for each would take more.
+		if each := (liveBytes() - memory) / (batch * batches); each > 32 {
+			t.Errorf("each Revision left %d bytes behind", each)
+		}
+		if got := runtime.NumGoroutine(); got > goroutines || len(f.revisions) != 0 || len(pool.wake) != 0 {
+			t.Errorf("%d goroutines became %d; %d Revisions are known, and %d in the pool", goroutines, got, len(f.revisions), len(pool.wake))
+		}
+	})
+}
+
+func TestUnderThrottlingGrowthGoesFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const shrinking, growing, perSecond = 1000, 40, 10
+		var grown, shrunk atomic.Int32
+		f := newFleet(t, perSecond, func(_ Key, c Change) {
+			map[bool]*atomic.Int32{true: &grown, false: &shrunk}[c.To > c.From].Add(1)
+		})
+		for i := range shrinking {
+			f.put(i, 5, func(o *Observation) { o.Settings.Policy.Max = 1 })
+		}
+		for i := range growing {
+			f.put(shrinking+i, int32(i%2), nil)
+		}
+		time.Sleep(3 * time.Second)
+		synctest.Wait()
+
+		before := shrunk.Load()
+		for seconds := 0; grown.Load() < growing; seconds++ {
+			if seconds > 2*growing/perSecond {
+				t.Fatalf("after %d s only %d of %d have grown, and %d have shrunk meanwhile", seconds, grown.Load(), growing, shrunk.Load()-before)
+			}
+			for i := range growing {
+				f.Report(member(shrinking+i), load.Report{Source: "activator", Concurrency: float64(1 + i%2)})
+			}
+			time.Sleep(time.Second)
+		}
+		time.Sleep(2 * shrinking / perSecond * time.Second)
+		if got := shrunk.Load(); got < shrinking {
+			t.Errorf("only %d of %d shrank in the end", got, shrinking)
+		}
+	})
+}
+
+func TestAThousandFloorsThatOpenTogetherAreAllWritten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size, perSecond = 1000, 200
+		var raised atomic.Int32
+		f := newFleet(t, perSecond, func(_ Key, c Change) {
+			if c.From == 0 && c.To == 2 {
+				raised.Add(1)
+			}
+		})
+		for i := range size {
+			f.put(i, 0, nil)
+		}
+		time.Sleep(time.Minute)
+		for i := range size {
+			f.put(i, 0, func(o *Observation) { o.Settings.Policy.Min = 2 })
+		}
+		time.Sleep(size / perSecond * time.Second)
+		synctest.Wait()
+		if got := raised.Load(); got != size {
+			t.Errorf("%d of %d were raised", got, size)
+		}
+	})
+}
+
+// BenchmarkFleet shows how the Engine's costs grow with the number of Revisions.
+func BenchmarkFleet(b *testing.B) {
+	for _, size := range []int{1000, 10000} {
+		b.Run(fmt.Sprint("wake/", size), func(b *testing.B) { benchmarkWake(b, size) })
+		b.Run(fmt.Sprint("report/", size), func(b *testing.B) { benchmarkReport(b, size) })
+	}
+}
+
+// benchmarkWake times a sleeping Revision's first report to its write, among others that sleep.
+func benchmarkWake(b *testing.B, size int) {
+	woken := make(chan Key, 1)
+	f, empty := newFleet(b, rate.Inf, func(key Key, _ Change) { woken <- key }), liveBytes()
+	for i := range size {
+		f.put(i, 0, nil)
+	}
+	each := float64(liveBytes()-empty) / float64(size)
+	var took []time.Duration
+	for i := 0; b.Loop(); i = (i + 1) % size {
+		key, began := member(i), time.Now()
+		f.Report(key, firstRequest)
+		<-woken
+		took = append(took, time.Since(began))
+		f.Forget(key)
+		f.put(i, 0, nil)
+	}
+	slices.Sort(took)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(took[len(took)/2]), "p50-ns")
+	b.ReportMetric(float64(took[len(took)*99/100]), "p99-ns")
+	b.ReportMetric(each, "B/Revision")
+}
+
+// benchmarkReport times one report and its decision, with every Revision busy.
+func benchmarkReport(b *testing.B, size int) {
+	f, keys := newFleet(b, rate.Inf, nil), make([]Key, size)
+	for i := range keys {
+		keys[i] = member(i)
+		f.put(i, 4, nil)
+	}
+	for i := 0; b.Loop(); i = (i + 1) % size {
+		f.Report(keys[i], load.Report{Source: "activator", Concurrency: 4})
+	}
+}
