@@ -6,11 +6,16 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
+	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
 	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod/filtered"
 	"knative.dev/pkg/logging"
 	"knative.dev/serving/pkg/apis/serving"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+	painformer "knative.dev/serving/pkg/client/injection/informers/autoscaling/v1alpha1/podautoscaler"
+	revisioninformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/revision"
 )
 
 const byRevision = "revisionUID"
@@ -44,12 +49,17 @@ func (p Pods) Of(revisionUID string) []*corev1.Pod {
 }
 
 // Setup indexes the injected pod informer, and makes it and the Deployment
-// informer keep of each pod spec only what scaling needs. Cached objects must
-// therefore be patched, never updated. Setup must run before the informers do.
+// and Revision informers keep only what scaling needs. Those cached objects must
+// therefore be patched, never updated. PodAutoscalers and ServerlessServices lose
+// only their managed fields, which an update may leave out. Setup must run before
+// the informers do.
 func Setup(ctx context.Context) Pods {
 	logger := logging.FromContext(ctx)
 	podCache := podinformer.Get(ctx, serving.RevisionUID).Informer()
-	for _, informer := range []cache.SharedIndexInformer{podCache, deploymentinformer.Get(ctx, serving.RevisionUID).Informer()} {
+	for _, informer := range []cache.SharedIndexInformer{
+		podCache, deploymentinformer.Get(ctx, serving.RevisionUID).Informer(),
+		revisioninformer.Get(ctx).Informer(), painformer.Get(ctx).Informer(), sksinformer.Get(ctx).Informer(),
+	} {
 		if err := informer.SetTransform(slim); err != nil {
 			logger.Fatal("Could not set up a cache: ", err)
 		}
@@ -68,6 +78,10 @@ func slim(obj any) (any, error) {
 	case *appsv1.Deployment:
 		o.ManagedFields, o.Spec.Selector = nil, nil
 		o.Spec.Template = corev1.PodTemplateSpec{Spec: slimSpec(&o.Spec.Template.Spec)}
+	case *servingv1.Revision:
+		o.ManagedFields, o.Spec.PodSpec, o.Status = nil, slimSpec(&o.Spec.PodSpec), servingv1.RevisionStatus{}
+	case metav1.Object:
+		o.SetManagedFields(nil)
 	}
 	return obj, nil
 }
