@@ -11,6 +11,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/stock"
 )
 
 // Changes are new values of annotations. nil removes one, as in a merge patch.
@@ -102,6 +103,23 @@ func (t *translation) toHeadroom(from string) error {
 		}
 	}
 	return nil
+}
+
+// onlyLive returns the settings that were edited on a Revision, and that its template lacks.
+func onlyLive(revision, template map[string]string) Changes {
+	own, _ := stock.Original(revision) // At worst, it names an override's bounds too.
+	live := Changes{}
+	for key, value := range own {
+		switch key {
+		case autoscaling.ClassAnnotationKey, autoscaling.MetricAnnotationKey, autoscaling.InitialScaleAnnotationKey, annotation.ShadowKey:
+			// A handover writes these.
+		default:
+			if strings.HasPrefix(key, annotation.Prefix) && template[key] != value {
+				live[key] = &value
+			}
+		}
+	}
+	return live
 }
 
 // resolve uses Serving's defaults: those of the cluster change no metric and make no value bad.

@@ -49,6 +49,8 @@ type template struct {
 	kind string
 	meta *metav1.ObjectMeta
 	spec *servingv1.RevisionTemplateSpec
+	// latest names its newest ready Revision.
+	latest string
 }
 
 // Survey reads a Scope.
@@ -80,7 +82,7 @@ func (c Cluster) templates(ctx context.Context, s Scope) ([]template, error) {
 		if err != nil {
 			return nil, fmt.Errorf("in namespace %s: %w", s.Namespace, err)
 		}
-		return []template{{kindService, &service.ObjectMeta, &service.Spec.Template}}, nil
+		return []template{{kindService, &service.ObjectMeta, &service.Spec.Template, service.Status.LatestReadyRevisionName}}, nil
 	}
 	services, err := client.Services("").List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -92,10 +94,12 @@ func (c Cluster) templates(ctx context.Context, s Scope) ([]template, error) {
 	}
 	var all []template
 	for i := range services.Items {
-		all = append(all, template{kindService, &services.Items[i].ObjectMeta, &services.Items[i].Spec.Template})
+		s := &services.Items[i]
+		all = append(all, template{kindService, &s.ObjectMeta, &s.Spec.Template, s.Status.LatestReadyRevisionName})
 	}
 	for i := range configurations.Items {
-		all = append(all, template{kindConfiguration, &configurations.Items[i].ObjectMeta, &configurations.Items[i].Spec.Template})
+		c := &configurations.Items[i]
+		all = append(all, template{kindConfiguration, &c.ObjectMeta, &c.Spec.Template, c.Status.LatestReadyRevisionName})
 	}
 	return all, nil
 }

@@ -65,14 +65,17 @@ func (p *Plan) Empty() bool { return len(p.Revisions)+len(p.Templates) == 0 }
 // Plan works out the edits, or says why the class cannot take an object.
 func (inv *Inventory) Plan(o Options) (*Plan, error) {
 	p := &Plan{To: o.To, Revisions: []Edit{}, Templates: []Edit{}, Notes: []string{}}
+	annotations := map[string]map[string]string{}
 	for i := range inv.revisions {
 		revision := &inv.revisions[i]
-		if err := p.addRevision(revision, inv.classes[revision.Namespace+"/"+revision.Name], o); err != nil {
+		key := revision.Namespace + "/" + revision.Name
+		annotations[key] = revision.Annotations
+		if err := p.addRevision(revision, inv.classes[key], o); err != nil {
 			return nil, fmt.Errorf("the annotations of Revision %s: %w", revision.Name, err)
 		}
 	}
 	for _, t := range inv.templates {
-		if err := p.addTemplate(t, o); err != nil {
+		if err := p.addTemplate(t, annotations[t.meta.Namespace+"/"+t.latest], o); err != nil {
 			return nil, fmt.Errorf("the template of %s %s: %w", t.kind, t.meta.Name, err)
 		}
 	}
@@ -100,7 +103,7 @@ func (p *Plan) addRevision(revision *servingv1.Revision, served string, o Option
 	return nil
 }
 
-func (p *Plan) addTemplate(tmpl template, o Options) error {
+func (p *Plan) addTemplate(tmpl template, latest map[string]string, o Options) error {
 	named := tmpl.spec.Annotations[autoscaling.ClassAnnotationKey]
 	from, implicit := cmp.Or(named, o.Default), o.Implicit && o.Default == o.To
 	// Once the default has changed, only its metric shows that a template was ours.
@@ -131,6 +134,9 @@ func (p *Plan) addTemplate(tmpl template, o Options) error {
 	default:
 		p.Templates = append(p.Templates, Edit{tmpl.kind, tmpl.meta.Namespace, tmpl.meta.Name, t.changes, tmpl.spec.Name != ""})
 		p.take(subject, t)
+		if live := onlyLive(latest, tmpl.spec.Annotations); len(live) > 0 {
+			p.note(subject, fmt.Sprintf("The new Revision will lack what was set on %s alone: %s", tmpl.latest, live))
+		}
 	}
 	return nil
 }
