@@ -90,7 +90,7 @@ func TestUninstallAfterShadowAndMigrate(t *testing.T) {
 // wantStockServing looks for Headroom's name in all that it could have left.
 func wantStockServing(r *rig.Rig) {
 	r.T.Helper()
-	left := r.Run("kubectl", "get", "-o", "name", "namespaces,crds,clusterroles,clusterrolebindings,mutatingwebhookconfigurations,validatingwebhookconfigurations")
+	left := r.Run("kubectl", "get", "-o", "name", "namespaces,crds,clusterroles,clusterrolebindings,flowschemas,mutatingwebhookconfigurations,validatingwebhookconfigurations")
 	left += r.Run("kubectl", "-n", rig.ServingNamespace, "get", "-o", "yaml", "deployments,services,configmaps,roles,rolebindings,networkpolicies,poddisruptionbudgets")
 	for line := range strings.Lines(left) {
 		if strings.Contains(line, "headroom") {

@@ -57,6 +57,7 @@ var (
 		{"Role", rbacAPI, "roles", inServing},
 		{"ClusterRoleBinding", rbacAPI, "clusterrolebindings", inCluster},
 		{"ClusterRole", rbacAPI, "clusterroles", inCluster},
+		{"FlowSchema", "flowcontrol.apiserver.k8s.io/v1", "flowschemas", inCluster},
 	}
 )
 
