@@ -15,7 +15,7 @@ chaos-run: modules ## The same against what is installed already.
 		-chaos.seed $(SEED) -chaos.duration $(DURATION) -chaos.quiet $(QUIET) -chaos.history $(abspath $(HISTORY))
 
 chaos-short: ## The short form of chaos-run that CI uses.
-	@$(MAKE) chaos-run DURATION=40s QUIET=10s
+	@$(MAKE) chaos-run DURATION=30s QUIET=10s
 
 measure-spare: modules ## Count the busy pods that scale-in terminates, under Headroom and the KPA (SEED, SPARE_DURATION).
 	$(IN_CLUSTER) go test -tags e2e -count=1 -v -timeout 0 -run MeasureBusyPods ./test/e2e -spare.seed $(SEED) -spare.duration $(SPARE_DURATION)

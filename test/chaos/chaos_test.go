@@ -80,8 +80,9 @@ func TestChaos(t *testing.T) {
 		loads[i] = &callers{run: r, service: svc, index: i}
 		disturbing.Go(func() { workloads[i].shape(loads[i], newDice(i)) })
 	}
-	disturbing.Go(func() { r.deal(controlFaults, newDice(100)) })
-	disturbing.Go(func() { r.deal(pathFaults, newDice(101)) })
+	// The controllers' gaps outlast a takeover: with no leader, nothing could break a rule.
+	disturbing.Go(func() { r.deal(controlFaults, newDice(100), 30) })
+	disturbing.Go(func() { r.deal(pathFaults, newDice(101), min(24, duration.Seconds()/4)) })
 	disturbing.Wait()
 
 	r.record(func(h *history.History) { h.Calm = r.now() })

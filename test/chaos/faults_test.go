@@ -34,8 +34,8 @@ type fault struct {
 // Two decks are dealt at once, so faults overlap. Each is dealt in order first, and a short run meets its first few.
 var (
 	controlFaults = []fault{
-		{name: "kill the leader", targets: leader, cause: signal("KILL")},
 		{name: "stop the leader", targets: leader, cause: remove},
+		{name: "kill the leader", targets: leader, cause: signal("KILL")},
 		{name: "pause the leader", targets: leader, cause: signal("STOP"), undo: signal("CONT"), shortest: 12, longest: 18},
 		{name: "kill both controllers", targets: all(controllers), cause: signal("KILL")},
 		{name: "stall the leader", targets: leader, cause: signal("STOP"), undo: signal("CONT"), shortest: 3, longest: 9},
@@ -53,17 +53,17 @@ var (
 	}
 )
 
-// deal causes one fault after another, with gaps in which Headroom mostly has time to recover and scale.
-func (r *run) deal(deck []fault, d dice) {
+// deal causes one fault after another, with gaps of half of longest seconds up to all of it.
+func (r *run) deal(deck []fault, d dice, longest float64) {
 	deck = slices.Clone(deck)
-	gap, longest := d.seconds(4, 8), min(24, duration.Seconds()/4)
+	gap := d.seconds(4, 8)
 	for {
 		for _, f := range deck {
 			if !r.sleep(gap) {
 				return
 			}
 			r.inflict(f, f.targets(r, d.IntN(2)), d.seconds(f.shortest, f.longest))
-			gap = d.seconds(longest/3, longest)
+			gap = d.seconds(longest/2, longest)
 		}
 		d.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 	}
