@@ -3,7 +3,6 @@
 package replay
 
 import (
-	"slices"
 	"sync"
 	"time"
 
@@ -16,14 +15,14 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
 )
 
-// podLog records when a Revision's pods came, turned ready and went. The API's
+// podLog records when a Revision's pods came, began to listen and went. The API's
 // own timestamps are whole seconds, so it goes by when it heard.
 type podLog struct {
 	mu   sync.Mutex
 	pods map[string]*podTimes
 }
 
-type podTimes struct{ created, ready, gone time.Time }
+type podTimes struct{ created, listening, gone time.Time }
 
 func watchPods(r *rig.Rig, revision string) *podLog {
 	informer := informers.NewFilteredPodInformer(r.Kube, r.Namespace, 0, nil, func(o *metav1.ListOptions) {
@@ -57,12 +56,18 @@ func (l *podLog) record(pod *corev1.Pod, gone bool) {
 		times = &podTimes{created: time.Now()}
 		l.pods[pod.Name] = times
 	}
-	isReady := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
-	if times.ready.IsZero() && slices.ContainsFunc(pod.Status.Conditions, isReady) {
-		times.ready = time.Now()
-	}
 	if gone {
 		times.gone = time.Now()
+	}
+}
+
+// answered takes in a reply. The activator uses a pod once it listens, which
+// can be a whole probe period before the kubelet calls it ready.
+func (l *podLog) answered(reply rig.Reply) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if times := l.pods[reply.Pod]; times != nil {
+		times.listening = reply.Listening
 	}
 }
 
@@ -89,8 +94,8 @@ func (l *podLog) meanStartTime() time.Duration {
 	defer l.mu.Unlock()
 	var sum, count time.Duration
 	for _, p := range l.pods {
-		if !p.ready.IsZero() {
-			sum += p.ready.Sub(p.created)
+		if !p.listening.IsZero() {
+			sum += p.listening.Sub(p.created)
 			count++
 		}
 	}

@@ -25,7 +25,7 @@ var (
 	requestsPath = flag.String("requests", "", "CSV of arrival and duration in seconds, as `make replay` writes it")
 	cli          = flag.String("cli", "", "path of kn-headroom")
 	concurrency  = flag.Int64("concurrency", 8, "containerConcurrency")
-	startDelay   = flag.Duration("start-delay", 10*time.Second, "how long the app takes to listen")
+	startDelay   = flag.Duration("start-delay", 9*time.Second, "how long the app takes to listen")
 	tolerance    = flag.Float64("tolerance", 0.2, "how far a measured figure may be from the simulated one")
 )
 
@@ -127,10 +127,12 @@ func play(t *testing.T, begin time.Time, requests []request, subjects []*subject
 		for _, s := range subjects {
 			sent, wait := time.Now(), s.service.Go(fmt.Sprintf("sleep=%dus", req.duration.Microseconds()))
 			inFlight.Go(func() {
-				if _, err := wait(); err != nil {
+				reply, err := wait()
+				if err != nil {
 					t.Errorf("%s: the request at %v failed: %v", s.class, req.arrival, err)
 				}
 				s.waited[i] = time.Since(sent) - req.duration
+				s.pods.answered(reply)
 			})
 		}
 	}
