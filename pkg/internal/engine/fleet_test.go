@@ -153,6 +153,29 @@ func TestUnderThrottlingGrowthGoesFirst(t *testing.T) {
 	})
 }
 
+func TestAStatusFollowsTheGrowthThatItTellsOf(t *testing.T) {
+	for name, c := range map[string]struct {
+		limit rate.Limit
+		want  []string
+	}{
+		"written": {rate.Inf, []string{"count", "status"}},
+		"refused": {1e-3, []string{"status"}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var got []string
+			f := newFleet(t, c.limit, func(Key, Change) { got = append(got, "count") })
+			f.limit.Allow()
+			f.put(0, 0, nil)
+			f.senses.Changed = func(Key) { got = append(got, "status") }
+			f.Report(member(0), firstRequest)
+			synctest.Wait()
+			if !slices.Equal(got, c.want) {
+				t.Errorf("%s: got %v, want %v", name, got, c.want)
+			}
+		})
+	}
+}
+
 func TestAThousandFloorsThatOpenTogetherAreAllWritten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const size, perSecond = 1000, 200

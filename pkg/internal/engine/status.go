@@ -44,6 +44,8 @@ type shown struct {
 	unreadable  string
 	// activeAt is the last time at which the plan did not wait for a probe.
 	activeAt time.Duration
+	// untold is set while the Cluster has not been told of a change to status.
+	untold bool
 }
 
 // show brings the Status up to date with the plan, and reports whether it changed.

@@ -29,9 +29,11 @@ func (e *Engine) step(now time.Duration, r *revision) {
 	r.decide(now)
 	r.track(now)
 
-	changed := r.show(now)
+	r.untold = r.show(now) || r.untold
 	if r.leading {
-		if changed {
+		// A status write would compete with the growth that it tells of, so it follows, unless that fails.
+		if r.untold && (r.plan.Replicas <= r.target.Replicas || now < r.retryAt) {
+			r.untold = false
 			e.cluster.Changed(r.key)
 		}
 		e.queueWrite(now, r)
