@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -63,6 +64,8 @@ func (s *answerSource) ask(ctx context.Context, namespace string, spec v1alpha1.
 	switch {
 	case err == nil:
 		return f, nil
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		f.notes = []string{fmt.Sprintf("No live figures: namespace %s is being deleted.", namespace)}
 	case apierrors.IsForbidden(err):
 		f.notes = []string{fmt.Sprintf("No live figures: you may not create ScaleInquiries in %s. The ClusterRole headroom-explain allows it.", namespace)}
 	case isMissingNamespace(err):

@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -63,6 +64,9 @@ func (p prometheus) count(query string) (int, error) {
 		return 0, err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusServiceUnavailable {
+		return 0, errors.New("the server is still starting")
+	}
 	var reply struct {
 		Error string
 		Data  struct{ Result []json.RawMessage }

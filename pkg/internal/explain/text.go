@@ -88,7 +88,9 @@ func (p *page) revision(r *Revision) {
 		p.line("  Data:    %s", freshness(d))
 	}
 	for _, problem := range r.Problems {
-		p.line("  Warning: %s", problem.Message)
+		if r.Pods.Blocked == "" || !strings.HasSuffix(problem.Message, r.Pods.Blocked) {
+			p.line("  Warning: %s", problem.Message)
+		}
 	}
 	if r.Mode == Other {
 		p.line(`  To see what Headroom would do, annotate the Revision with %s=true`, annotation.ShadowKey)
