@@ -197,8 +197,9 @@ func TestTheExampleConfigIsTheDefault(t *testing.T) {
 
 // BenchmarkBoost times whole HTTPS round trips, with 5,000 Revisions cached.
 // The peer is the same server admitting the same pod without looking at it.
+// handler-only leaves out the server, the client and the network.
 func BenchmarkBoost(b *testing.B) {
-	for _, name := range []string{"peer", "boost", "cut-to-quota"} {
+	for _, name := range []string{"peer", "boost", "cut-to-quota", "handler-only"} {
 		b.Run(name, func(b *testing.B) {
 			f := newFixture(b)
 			f.recorder = &record.FakeRecorder{}
@@ -212,8 +213,11 @@ func BenchmarkBoost(b *testing.B) {
 			case "cut-to-quota":
 				f.limitQuota(635)
 			}
-			post := serve(f, r)
-			if answer := post(); bytes.Contains(answer, []byte("JSONPatch")) == (name == "peer") {
+			post, patch := serve(f, r), `"patch"`
+			if name == "handler-only" {
+				post, patch = func() []byte { return f.admit(b.Context(), f.req).Patch }, `"replace"`
+			}
+			if answer := post(); bytes.Contains(answer, []byte(patch)) == (name == "peer") {
 				b.Fatalf("wrong answer: %s", answer)
 			}
 			var times []time.Duration

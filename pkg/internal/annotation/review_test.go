@@ -45,7 +45,7 @@ func TestReview(t *testing.T) {
 func TestNearMisses(t *testing.T) {
 	for written, want := range map[string]*key{
 		Prefix + "scaleBuffer": keyBuffer, Prefix + "Scale_Buffer": keyBuffer, Prefix + "buffer-scale": keyBuffer,
-		Prefix + "scale-rnage": keyRange, Prefix + "scale-dwon-velocity": keyDownVelocity, Prefix + "clas": keyClass,
+		Prefix + "scale-rnage": keyRange, Prefix + "scale-dwon-velocity": keyDownVelocity, Prefix + "cllass": keyClass,
 		Prefix + "scale-up-dealy": keyUpDelay, Prefix + "target-utilisation-percentage": keyUtilization,
 		"autoscaler.knative.dev/class": keyClass, "autoscaling.knative.dev.scale-range": keyRange, "autoscaling.knative.io/min-scale": keyMin,
 		"scaling.headroom.dev/scale-buffer": keyBuffer, "serving.knative.dev/scale-buffer": keyBuffer, "scale-buffer": keyBuffer,
@@ -56,7 +56,7 @@ func TestNearMisses(t *testing.T) {
 		}
 	}
 	for written, want := range map[string]string{
-		"headrom": Class, "haedroom": Class, "head-room": Class, " headroom": Class, "headroom.autoscaling.knative.dev": Class,
+		"headrom": Class, "haedroom": Class, "head-room": Class, "HEADROOM": Class, "headroom.autoscaling.knative.dev": Class,
 		"kpa": autoscaling.KPA, "HPA": autoscaling.HPA, "hpa.autoscaling.knative.io": autoscaling.HPA,
 		Class: "", autoscaling.KPA: "", autoscaling.HPA: "", "keda": "", "kpa.example.com": "", "": "",
 	} {
