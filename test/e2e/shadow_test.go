@@ -15,12 +15,12 @@ import (
 func TestShadowDecidesAndWritesNothing(t *testing.T) {
 	r := rig.New(t)
 	// With no burst capacity the activator leaves the path, so the load must be scraped.
-	svc := r.Service("shop").KPA().Set("min-scale", "1", "target", "2", "target-burst-capacity", "0", "max-scale", "1").Create()
+	svc := r.Service("shop").KPA().Set("min-scale", "1", "target", "20", "target-burst-capacity", "0").Create()
 	svc.Revision.WaitServe()
 	pods, began := svc.Revision.PodNames(), time.Now()
 	waitSays(r, "explain shop", `1 pod, scaled by the KPA$`, `headroom-shadow=true`)
 
-	svc.Revision.Annotate("headroom-shadow", "true", "scale-buffer", "2", "target", "20", "max-scale", "10")
+	svc.Revision.Annotate("headroom-shadow", "true", "scale-buffer", "2", "max-scale", "10")
 	load := svc.Hold(3)
 	waitSays(r, "explain shop --since 10m",
 		`: 1 pod, scaled by the KPA; Headroom would have 3, decided by scale-buffer$`,
