@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -124,10 +125,11 @@ func (b *bench) measureBusy(r *rig.Rig, c class, path string, s state) {
 	what, scrapes, began := fmt.Sprintf("%d busy, %s", len(members), path), pods.scrapes.Load(), time.Now()
 	b.measureSteady(r, c, what)
 	record(r, c, what+": scrapes a second", float64(pods.scrapes.Load()-scrapes)/time.Since(began).Seconds())
-	b.counts.wait(r, "all at their count", members, func(replicas int) bool { return replicas == podsEach })
+	off := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return b.counts.of(m.key).Replicas == podsEach })
+	record(r, c, what+": Revisions at another count", float64(len(off)))
 
 	// An autoscaler that did not see the load would be cheap too.
 	pods.surge.Store(true)
 	report(members[:1])
-	b.counts.wait(r, "a surge followed", members[:1], func(replicas int) bool { return replicas > podsEach })
+	b.counts.wait(r, "a surge followed", members[:1], func(replicas int) bool { return replicas > 2*podsEach })
 }

@@ -29,7 +29,7 @@ func podAddress(member, pod int) netip.Addr {
 type proxies struct {
 	direct  bool
 	scrapes atomic.Int64
-	// surge triples the load of the first Revision.
+	// surge gives the first Revision five times the load.
 	surge atomic.Bool
 }
 
@@ -47,7 +47,7 @@ func startProxies(r *rig.Rig, direct bool) *proxies {
 func (p *proxies) load(first bool) load {
 	concurrency := 240 + 20*rand.Float64()
 	if first && p.surge.Load() {
-		concurrency *= 3
+		concurrency *= 5
 	}
 	return load{concurrency, 10 * concurrency}
 }

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -17,7 +18,7 @@ const (
 	stepFrom  = 4
 	stepTo    = 6
 	// warmFor outlasts the default window, and the KPA's panic at the first load.
-	warmFor = 75 * time.Second
+	warmFor = 70 * time.Second
 )
 
 // TestReaction times real requests, through the real activator, to the write of the count.
@@ -93,13 +94,17 @@ func measureSteps(t *testing.T) {
 		svc  *rig.Service
 		load *rig.Load
 	}
-	services := map[class][]warm{}
+	services := map[class][]*warm{}
 	for i := range *steps {
 		for _, c := range classes {
 			// Starting at the full count keeps every request on a pod of its own.
-			svc := slots(r, c, i).Set("window-", "", "initial-scale", fmt.Sprint(stepFrom)).Create()
-			services[c] = append(services[c], warm{svc, svc.Hold(stepFrom)})
+			svc := slots(r, c, i).Set("window-", "", "initial-scale", fmt.Sprint(stepFrom)).Submit()
+			services[c] = append(services[c], &warm{svc: svc})
 		}
+	}
+	for _, w := range slices.Concat(services[headroom], services[kpa]) {
+		w.svc.WaitReady()
+		w.load = w.svc.Hold(stepFrom)
 	}
 	time.Sleep(warmFor)
 

@@ -136,6 +136,8 @@ func newActivator(r *rig.Rig, c class) *activator {
 	var running sync.WaitGroup
 	r.T.Cleanup(running.Wait)
 	running.Go(func() {
+		// The KPA adds up the reports of each second on the clock, so these keep clear of its edges.
+		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(1300 * time.Millisecond)))
 		for tick := time.Tick(time.Second); r.T.Context().Err() == nil; <-tick {
 			a.report()
 		}
