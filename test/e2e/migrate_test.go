@@ -107,6 +107,7 @@ func TestMigrateBothWaysUnderLoad(t *testing.T) {
 func TestMigrateNeedsOnlyTheRightsOfAnEditor(t *testing.T) {
 	r := rig.New(t)
 	svc := r.Service("shop").Set("initial-scale", "0").Create()
+	setPodQuota(r, 0) // A full quota must not stand in the way either.
 	r.Run("kubectl", "-n", r.Namespace, "create", "rolebinding", "dev", "--clusterrole=edit", "--user=dev")
 	r.Eventually("the binding works", func() error {
 		return r.Command(r.Ctx, "kubectl", "-n", r.Namespace, "--as=dev", "auth", "can-i", "patch", "revisions").Run()
@@ -119,5 +120,6 @@ func TestMigrateNeedsOnlyTheRightsOfAnEditor(t *testing.T) {
 	for i := range pas.Items {
 		wantClass(r, r.Revision(pas.Items[i].Name), "headroom")
 	}
+	setPodQuota(r, 1)
 	svc.Get("")
 }

@@ -3,6 +3,7 @@ package handover
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -101,7 +102,20 @@ func (c Cluster) templates(ctx context.Context, s Scope) ([]template, error) {
 		c := &configurations.Items[i]
 		all = append(all, template{kindConfiguration, &c.ObjectMeta, &c.Spec.Template, c.Status.LatestReadyRevisionName})
 	}
-	return all, nil
+	return c.lasting(ctx, all)
+}
+
+// lasting leaves out the templates of namespaces that are being deleted, where no Revision can be made.
+func (c Cluster) lasting(ctx context.Context, templates []template) ([]template, error) {
+	namespaces, err := c.Kube.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("listing namespaces: %w", err)
+	}
+	going := map[string]bool{}
+	for i := range namespaces.Items {
+		going[namespaces.Items[i].Name] = namespaces.Items[i].DeletionTimestamp != nil
+	}
+	return slices.DeleteFunc(templates, func(t template) bool { return going[t.meta.Namespace] }), nil
 }
 
 // DefaultClass reads the class that a Revision gets if it names none.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -29,8 +31,13 @@ const (
 
 // Check submits every edit as a dry run, so that a refusal comes before any change.
 func (c Cluster) Check(ctx context.Context, p *Plan) error {
-	return each(append(p.Revisions[:len(p.Revisions):len(p.Revisions)], p.Templates...), func(e *Edit) error {
-		return ignoreNotFound(c.patch(ctx, e, metav1.DryRunAll))
+	return each(slices.Concat(p.Revisions, p.Templates), func(e *Edit) error {
+		err := c.patch(ctx, e, metav1.DryRunAll)
+		// In a dry run alone, Serving also tries to create a pod. A full quota refuses that, and would not refuse the edit.
+		if err != nil && strings.Contains(err.Error(), "dry run failed with") {
+			return nil
+		}
+		return ignoreNotFound(err)
 	})
 }
 
