@@ -91,9 +91,9 @@ func TestUninstallAfterShadowAndMigrate(t *testing.T) {
 func wantStockServing(r *rig.Rig) {
 	r.T.Helper()
 	left := r.Run("kubectl", "get", "-o", "name", "namespaces,crds,clusterroles,clusterrolebindings,flowschemas,mutatingwebhookconfigurations,validatingwebhookconfigurations")
-	left += r.Run("kubectl", "-n", rig.ServingNamespace, "get", "-o", "yaml", "deployments,services,configmaps,roles,rolebindings,networkpolicies,poddisruptionbudgets")
+	left += "\n" + r.Run("kubectl", "-n", rig.ServingNamespace, "get", "-o", "yaml", "deployments,services,configmaps,roles,rolebindings,networkpolicies,poddisruptionbudgets")
 	for line := range strings.Lines(left) {
-		if strings.Contains(line, "headroom") {
+		if strings.Contains(line, "headroom") && !strings.HasPrefix(line, "namespace/e2e-") {
 			r.T.Errorf("left behind: %s", line)
 		}
 	}

@@ -3,14 +3,18 @@ package removal
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
@@ -42,7 +46,7 @@ func (r *Remover) findRestartMark(ctx context.Context) ([]string, error) {
 	if err != nil || r.NoRestart || d.Spec.Template.Annotations[attach.RestartKey] == "" {
 		return nil, err
 	}
-	return []string{fmt.Sprintf("Deployment %s/%s: the KPA forgets its scale-down delays (--no-restart skips this)", d.Namespace, d.Name)}, nil
+	return []string{fmt.Sprintf("Deployment %s/%s: the KPA pauses briefly, and forgets its scale-down delays (--no-restart skips this)", d.Namespace, d.Name)}, nil
 }
 
 // removeRestartMark comes early, while the relay keeps the activators ready through the restart.
@@ -56,14 +60,36 @@ func (r *Remover) removeRestartMark(ctx context.Context) error {
 
 // awaitStock waits until the stock autoscaler has rolled out, and can be given Revisions.
 func (r *Remover) awaitStock(ctx context.Context) error {
-	return r.await(ctx, "the stock autoscaler to be ready", func(ctx context.Context) (bool, error) {
+	return r.await(ctx, "the stock autoscaler to be ready and to hold its lease", func(ctx context.Context) (bool, error) {
 		d, err := r.stockAutoscaler(ctx)
 		if err != nil {
 			return false, err
 		}
-		s := &d.Status
-		return s.ObservedGeneration >= d.Generation && s.UpdatedReplicas == s.Replicas && s.ReadyReplicas > 0, nil
+		if s := &d.Status; s.ObservedGeneration < d.Generation || s.UpdatedReplicas != s.Replicas || s.ReadyReplicas == 0 {
+			return false, nil
+		}
+		return r.stockLeads(ctx)
 	})
+}
+
+// stockLeads reports whether a ready pod of the stock autoscaler holds a lease.
+// A new one is ready long before it has one, and scales nothing until then.
+func (r *Remover) stockLeads(ctx context.Context) (bool, error) {
+	pods, err := r.Kube.CoreV1().Pods(r.ServingNamespace).List(ctx, metav1.ListOptions{LabelSelector: attach.AppLabel + "=" + attach.Autoscaler})
+	if err != nil {
+		return false, err
+	}
+	leases, err := r.Kube.CoordinationV1().Leases(r.ServingNamespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return false, err
+	}
+	for i := range leases.Items {
+		holder, _, _ := strings.Cut(ptr.Deref(leases.Items[i].Spec.HolderIdentity, ""), "_")
+		if slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Name == holder && attach.Ready(&pod) }) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 func (r *Remover) attached(ctx context.Context) (bool, error) {

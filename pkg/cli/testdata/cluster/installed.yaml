@@ -15,6 +15,11 @@ metadata: {namespace: knative-serving, name: autoscaler, labels: {app.kubernetes
 spec: {template: {metadata: {annotations: {scaling.headroom.dev/restarted-for-attachment: once}}}}
 status: {readyReplicas: 1}
 ---
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {namespace: knative-serving, name: autoscaler-bucket-00-of-01}
+spec: {holderIdentity: autoscaler-a_10.0.0.1}
+---
 apiVersion: v1
 kind: Pod
 metadata: {namespace: knative-serving, name: autoscaler-a, labels: {app: autoscaler}}
