@@ -131,7 +131,7 @@ func (r *revision) restore(c record.Clock) {
 		case stored.Replicas != t.Replicas:
 			// Something else has scaled since, so the history is not this count's.
 			r.stored.Settings, r.stored.Memory.ServiceTime = stored.Settings, stored.Memory.ServiceTime
-			r.stored.LostAt = stored.LostAt
+			r.stored.LostAt, r.stored.StartTime = stored.LostAt, stored.StartTime
 		default:
 			r.stored = stored
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -115,7 +116,7 @@ func (e *Engine) begin(r *revision, least int32, wanted func(from, to int32) boo
 		e.queueWrite(c.Now, r)
 		return Change{}, false
 	}
-	next := record.Record{Replicas: to, Settings: r.good, Memory: r.scaler.Memory(c.Now, to), StartTime: r.startTime}
+	next := record.Record{Replicas: to, Settings: r.good, Memory: r.scaler.Memory(c.Now, to), StartTime: cmp.Or(r.startTime, r.stored.StartTime)}
 	next.LostAt = r.lostAt(c.Now)
 	r.attempt = &attempt{record.Encode(&next, c), next, r.target.Version, r.cause()}
 	return Change{Version: r.target.Version, From: from, To: to, Record: r.attempt.text, Reason: r.plan.Reason}, true

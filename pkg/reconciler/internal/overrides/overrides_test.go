@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/watch"
 )
 
@@ -111,6 +113,20 @@ func TestAThousandSchedulesOpenAndCloseOnTime(t *testing.T) {
 			t.Error(diff)
 		}
 	})
+}
+
+func TestTheLeadOfASleepingRevisionOutlastsARestart(t *testing.T) {
+	c := newCaches(t)
+	c.addService("team", "shop", &v1alpha1.Window{Start: "2999-01-01T00:00:00Z"})
+	revision := c.deploy("team", "shop", 9)
+	c.starts.byUID = map[string]time.Duration{}
+	c.starts.recall(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{
+		Labels:      map[string]string{serving.RevisionUID: revision.Name},
+		Annotations: map[string]string{record.Key: `{"v":1,"replicas":0,"moves":[{"at":1798201224574,"low":1,"high":1}],"startSeconds":14}`},
+	}})
+	if got := c.View("team").Standings["shop"].Lead; got != 36*time.Second {
+		t.Errorf("the lead is %v", got)
+	}
 }
 
 func TestStartTimesRiseAtOnceAndFallSlowly(t *testing.T) {

@@ -54,9 +54,7 @@ func (s *startTimes) watch(ctx context.Context, changed func(namespace string)) 
 	})
 	watch.Add(ctx, deploymentinformer.Get(ctx, serving.RevisionUID).Informer(), cache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) {
-			d, _ := obj.(*appsv1.Deployment)
-			stored, _ := record.Decode(d.Annotations[record.Key], record.Clock{}) // An unreadable record has no measure.
-			if s.seed(d.Labels[serving.RevisionUID], stored.StartTime) {
+			if d, ok := obj.(*appsv1.Deployment); ok && s.recall(d) {
 				changed(d.Namespace)
 			}
 		},
@@ -68,6 +66,12 @@ func (s *startTimes) watch(ctx context.Context, changed func(namespace string)) 
 			}
 		},
 	})
+}
+
+// recall takes in the measure in a Deployment's record.
+func (s *startTimes) recall(d *appsv1.Deployment) bool {
+	stored, _ := record.Decode(d.Annotations[record.Key], record.Clock{}) // An unreadable record has no measure.
+	return s.seed(d.Labels[serving.RevisionUID], stored.StartTime)
 }
 
 // seed takes in a start from before this process. The slowest counts.
