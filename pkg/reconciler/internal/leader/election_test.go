@@ -77,7 +77,7 @@ func TestTakeover(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				api := fake.NewSimpleClientset() //nolint:staticcheck // Its successor starts goroutines that outlive the test.
+				api := fake.NewSimpleClientset()
 				first, second := stand(t, api), stand(t, api)
 				time.Sleep(time.Minute)
 				if !first.Leads("team") || second.Leads("team") {
