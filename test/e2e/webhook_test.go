@@ -115,10 +115,19 @@ func validationAuthority(r *rig.Rig) string {
 func TestWebhookDownBlocksNothing(t *testing.T) {
 	r := rig.NewSerial(t)
 	start := stopWebhook(r)
-	svc := r.Service("stored").Set("scale-range", "75-30", "startup-cpu-boost", "4x").CPU("10m", "200m").Create()
+	svc := r.Service("stored").Set("scale-range", "75-30", "min-scale", "2", "startup-cpu-boost", "4x").CPU("10m", "200m").Create()
 	if got := svc.Get("").StartCPULimit; got != 200 {
 		t.Errorf("the pod started with %dm, want its own 200m", got)
 	}
+
+	// The reconciler names the bad value, and keeps the bounds.
+	condition := svc.Revision.WaitCondition("SettingsValid", "False")
+	for _, message := range []string{condition.Message, svc.Revision.WaitEvent("InvalidAnnotation").Message} {
+		if !strings.Contains(message, `scale-range: "75-30"`) {
+			t.Errorf("the key and its value are not in %q", message)
+		}
+	}
+	svc.Revision.WaitPods(2)
 
 	// The bad value is stored now, and must not block what has nothing to do with it.
 	start()
