@@ -59,8 +59,8 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	}
 
 	// Holds. They keep pods, and add none for load that has gone.
-	d.delay(now, p, h, in)
 	present := buffer.add(p.Range.present(d.Ranged, in))
+	d.delay(now, p, h, in, max(present, buffer.add(in.Demand.Pods-in.Demand.Held)))
 	d.step(min(d.Desired, max(in.Current, present)), ByLoadGone)
 	if in.JustReady {
 		d.step(max(d.Desired, min(in.Current, p.Initial)), ByInitialScale)

@@ -74,9 +74,11 @@ func (w *Window) extreme(now, span time.Duration) (pods int32, until time.Durati
 
 // delay grows only to the least that was wanted over the up delay, and shrinks
 // only to the most that was wanted, or was a floor, over the down delay.
-func (d *Decision) delay(now time.Duration, p *Policy, h *History, in *Input) {
+// unheld is what is wanted without the estimate's holds, which would otherwise
+// stretch a short spike until it had outlasted the up delay.
+func (d *Decision) delay(now time.Duration, p *Policy, h *History, in *Input, unheld int32) {
 	want := d.Desired
-	low, high := want, max(want, d.Floor.Pods)
+	low, high := min(want, unheld), max(want, d.Floor.Pods)
 	if in.Blind {
 		// A lower bound is no evidence that less is wanted.
 		low, high = max(low, h.Lows.Now), max(high, h.Highs.Now)
@@ -87,7 +89,7 @@ func (d *Decision) delay(now time.Duration, p *Policy, h *History, in *Input) {
 	high, highUntil := h.Highs.extreme(now, p.DownDelay)
 
 	switch {
-	case want > in.Current && low < want:
+	case want > in.Current && p.UpDelay > 0 && low < want:
 		d.step(max(low, in.Current), ByUpDelay)
 		d.HeldUntil = lowUntil
 	case want < in.Current && p.DownDelay > 0 && high > max(want, d.Floor.Pods):

@@ -31,6 +31,8 @@ type Demand struct {
 	// Present is the part of Pods that the load now present justifies adding.
 	// The rest only keeps pods that exist. Need <= Present <= Pods.
 	Present int32
+	// Held is the part of Pods that neither the newest load nor the mean needs.
+	Held int32
 }
 
 // Counted is the newest load that needs a slot of its own.
@@ -113,10 +115,12 @@ func (e *estimator) demand(z Sizing, newest flow, ready int32) Demand {
 	d.Need = max(Pods(now, z.Capacity), min(1, Pods(newest.concurrency, 1)))
 	d.Peak, d.Pods = d.Need, Pods(mean, z.Target)
 	d.Present = max(d.Need, min(d.Pods, Pods(now, z.Target)))
+	unheld := max(d.Need, d.Pods)
 	if e.metric == z.Metric {
 		d.Peak = max(d.Peak, Pods(e.peaks.value(), z.Capacity))
 		d.Pods = max(d.Pods, Pods(e.means.value(), z.Target))
 	}
 	d.Pods = max(d.Pods, d.Peak)
+	d.Held = d.Pods - unheld
 	return d
 }
