@@ -119,8 +119,11 @@ func bursts(most int) func(*callers, dice) {
 	}
 }
 
-// patience is how long a caller waits before its request counts as lost.
-const patience = time.Minute
+const (
+	// late is how long a request may take. patience, Serving's default timeout, is how long its caller waits.
+	late     = time.Minute
+	patience = 5 * time.Minute
+)
 
 // callers each send one request after another. One that is dismissed finishes its request.
 type callers struct {
@@ -158,10 +161,14 @@ func (c *callers) call() {
 	sent := c.run.now()
 	err := c.service.Open(ctx, "sleep=1s", func(rig.Reply) {})
 	c.record(func(s *history.Service) {
-		if err == nil {
-			s.Served++
-		} else {
-			s.Lost = append(s.Lost, history.Loss{Span: history.Span{From: sent, To: c.run.now()}, Error: err.Error()})
+		span := history.Span{From: sent, To: c.run.now()}
+		if err != nil {
+			s.Lost = append(s.Lost, history.Loss{Span: span, Error: err.Error()})
+			return
+		}
+		s.Served++
+		if span.To-span.From > late {
+			s.Late = append(s.Late, span)
 		}
 	})
 	if err != nil {

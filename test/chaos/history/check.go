@@ -163,6 +163,12 @@ func (c *checker) requests(s *Service) {
 			c.report(Requests, loss.To, s.Name, "a request sent at %.1fs failed: %s", loss.From.Seconds(), loss.Error)
 		}
 	}
+	// Watches back off for up to a minute after an outage of the API server, and no pod serves until they are back.
+	for _, late := range s.Late {
+		if !slices.ContainsFunc(c.Faults, func(f Fault) bool { return f.Foreign && late.overlaps(Span{f.From, f.To + aftermath}) }) {
+			c.report(Requests, late.To, s.Name, "a request took %s", (late.To - late.From).Round(time.Second))
+		}
+	}
 }
 
 func (h *History) excused(loss Loss) bool {

@@ -87,6 +87,8 @@ func TestCheck(t *testing.T) {
 		{"lost with no fault", loses(50, 51), []Property{Requests}},
 		{"lost just after the API server", loses(211, 220), nil},
 		{"lost long after the API server", loses(205, 260), []Property{Requests}},
+		{"late in a fault of ours", func(_ *History, s *Service) { s.Late = []Span{seconds(105, 170)} }, []Property{Requests}},
+		{"late after the API server", func(_ *History, s *Service) { s.Late = []Span{seconds(205, 280)} }, nil},
 
 		{"a write in the quiet", func(h *History, _ *Service) { h.Writes[0].At = 350 * time.Second }, []Property{Quiet}},
 		{"quiet at the wrong count", asks(0, 1, 10, 3, 70, 2), []Property{Quiet}},

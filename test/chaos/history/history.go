@@ -37,6 +37,8 @@ type Service struct {
 	Levels []Level
 	Served int
 	Lost   []Loss
+	// Late is the requests that were served, but after too long a wait.
+	Late []Span
 }
 
 // Rule is a velocity: the most change from the count one Period ago, in Pods or in Percent. The zero value is no limit.

@@ -43,7 +43,7 @@ func (h *History) Summary() string {
 				excused++
 			}
 		}
-		fmt.Fprintf(&b, "  %-12s %5d served, %d lost (%d around a foreign fault), %d counts\n", s.Name, s.Served, len(s.Lost), excused, len(s.Counts))
+		fmt.Fprintf(&b, "  %-12s %5d served (%d late), %d lost (%d around a foreign fault), %d counts\n", s.Name, s.Served, len(s.Late), len(s.Lost), excused, len(s.Counts))
 	}
 	return b.String()
 }
