@@ -17,5 +17,7 @@ data:
     renew-deadline: "7s"
     # After a clean stop, a standby takes over within 2.2 times this.
     retry-period: "700ms"
-    # How many leases the namespaces are divided over, from 1 to 10.
+    # How many leases the namespaces are divided over, from 1 to 10. Stop every
+    # controller before you change it: the leases' names change too, so in a
+    # rolling restart an old controller and a new one would both lead.
     buckets: "1"
