@@ -174,6 +174,9 @@ func (s *apiServer) react(o *apiObject) {
 			mergeInto(pa, `{"status": {"conditions": [{"type": "Active", "status": "True"}, {"type": "Decided", "status": "True"}]}}`)
 			return
 		}
+		if n := s.objects[objectKey("namespaces", "", namespace)]; n != nil && n.GetDeletionTimestamp() != nil {
+			return // Nothing can be made there.
+		}
 		metric := pa.DeepCopy()
 		metric.SetKind("Metric")
 		delete(metric.Object, "status")

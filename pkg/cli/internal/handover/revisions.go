@@ -86,7 +86,7 @@ func (c Cluster) takenUp(ctx context.Context, pa *v1alpha1.PodAutoscaler) (bool,
 	idle := pa.Spec.Reachability == v1alpha1.ReachabilityUnreachable
 	if pa.Class() == autoscaling.KPA {
 		_, err := c.Serving.AutoscalingV1alpha1().Metrics(pa.Namespace).Get(ctx, pa.Name, metav1.GetOptions{})
-		return err == nil || idle, ignoreNotFound(err)
+		return err == nil || idle || c.going(ctx, pa.Namespace), ignoreNotFound(err)
 	}
 	// The HPA class leaves its HorizontalPodAutoscaler, which would go on scaling.
 	hpas := c.Kube.AutoscalingV2().HorizontalPodAutoscalers(pa.Namespace)
@@ -143,4 +143,11 @@ func ignoreNotFound(err error) error {
 		return nil
 	}
 	return err
+}
+
+// going reports whether a namespace is being deleted. Its Revisions can last
+// for minutes more, but nothing can be made there, not even a Metric.
+func (c Cluster) going(ctx context.Context, namespace string) bool {
+	n, err := c.Kube.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{})
+	return err == nil && n.DeletionTimestamp != nil
 }
