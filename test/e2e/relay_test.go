@@ -157,7 +157,7 @@ func (p *reportPath) loseStock() {
 
 // loseBothRelays hangs them, which is worse than killing them: no socket closes.
 func (p *reportPath) loseBothRelays() {
-	relays := p.readyPods("headroom-relay")
+	relays := p.ReadyPodsOf(rig.ServingNamespace, "headroom-relay")
 	resume := sync.OnceFunc(func() {
 		for _, pod := range relays {
 			p.Signal(rig.ServingNamespace, pod, "CONT")
@@ -216,8 +216,8 @@ func (p *reportPath) awaitAttached() {
 			return err
 		}
 		got := fmt.Sprintf("selector %s, moved %v, %d relays, %d upstream, %d subscribers, %d activators of %d", p.selector(),
-			strings.Contains(stock.Annotations["scaling.headroom.dev/attachment"], `"moved":true`), len(p.readyPods("headroom-relay")),
-			p.relayTotal("upstream_connected"), p.relayTotal("subscribers"), p.relayTotal("activators"), len(p.readyPods("activator")))
+			strings.Contains(stock.Annotations["scaling.headroom.dev/attachment"], `"moved":true`), len(p.ReadyPodsOf(rig.ServingNamespace, "headroom-relay")),
+			p.relayTotal("upstream_connected"), p.relayTotal("subscribers"), p.relayTotal("activators"), len(p.ReadyPodsOf(rig.ServingNamespace, "activator")))
 		return rig.Equal(got, fmt.Sprintf("selector headroom-relay, moved true, 2 relays, 2 upstream, 4 subscribers, %d activators of %[1]d", p.activators))
 	})
 }
@@ -255,20 +255,6 @@ func (p *reportPath) endpoints(service string) int {
 	return count
 }
 
-func (p *reportPath) readyPods(app string) []string {
-	list, err := p.Kube.CoreV1().Pods(rig.ServingNamespace).List(p.Ctx, metav1.ListOptions{LabelSelector: "app=" + app})
-	p.Must(err)
-	var names []string
-	for _, pod := range list.Items {
-		if pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		}) {
-			names = append(names, pod.Name)
-		}
-	}
-	return names
-}
-
 // relayGauge is a large negative number for a relay that does not answer, so that no total looks right.
 func (p *reportPath) relayGauge(pod, name string) int {
 	body, err := p.Kube.CoreV1().Pods(rig.ServingNamespace).ProxyGet("http", pod, "9091", "/metrics", nil).DoRaw(p.Ctx)
@@ -283,7 +269,7 @@ func (p *reportPath) relayGauge(pod, name string) int {
 
 func (p *reportPath) relayTotal(name string) int {
 	total := 0
-	for _, pod := range p.readyPods("headroom-relay") {
+	for _, pod := range p.ReadyPodsOf(rig.ServingNamespace, "headroom-relay") {
 		total += p.relayGauge(pod, name)
 	}
 	return total
@@ -292,7 +278,7 @@ func (p *reportPath) relayTotal(name string) int {
 // holdingRelay names the relay that the activator is connected to.
 func (p *reportPath) holdingRelay() (name string) {
 	p.Eventually("a relay to hold the activator", func() error {
-		for _, name = range p.readyPods("headroom-relay") {
+		for _, name = range p.ReadyPodsOf(rig.ServingNamespace, "headroom-relay") {
 			if p.relayGauge(name, "activators") > 0 {
 				return nil
 			}
