@@ -28,8 +28,9 @@ test: ## Run the unit tests. Needs only Go.
 vet: ## Type-check all code, the end-to-end tests included.
 	go vet -tags e2e ./...
 
+# Cached findings name files by path, and fail the run if that checkout has gone. So each has its own cache.
 lint: ## Run the linters.
-	tools=$$(hack/tools lint) && "$$tools/golangci-lint" run
+	tools=$$(hack/tools lint) && GOLANGCI_LINT_CACHE='$(CURDIR)/.tools/lint-cache' "$$tools/golangci-lint" run
 
 update: ## Regenerate the generated files.
 	@for script in hack/update-*.sh; do echo "$$script"; "$$script"; done
