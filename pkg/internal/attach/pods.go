@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 // Pods are the two ends of the report path.
@@ -20,7 +22,7 @@ type Pods struct {
 func Sort(pods []*corev1.Pod) Pods {
 	var sorted Pods
 	for _, pod := range pods {
-		if pod.Status.PodIP == "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		if pod.Status.PodIP == "" || podstate.Finished(pod) {
 			continue
 		}
 		switch pod.Labels[AppLabel] {
@@ -31,13 +33,6 @@ func Sort(pods []*corev1.Pod) Pods {
 		}
 	}
 	return sorted
-}
-
-// Ready says whether a Service sends the pod new connections.
-func Ready(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
 }
 
 // FeedAddress is the host and port of a relay pod's feed.
@@ -56,7 +51,7 @@ type Audit struct {
 
 // Audit says which of the ready activators have none of the connections.
 func (p Pods) Audit(connections []netip.Addr) Audit {
-	return p.audit(connections, Ready)
+	return p.audit(connections, podstate.Ready)
 }
 
 // Unconnected counts the activators, ready or still starting, that have none of the connections.

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 const undoPoll = 250 * time.Millisecond
@@ -56,7 +58,7 @@ func (u undoer) restore(ctx context.Context) error {
 		}
 		// While the stock autoscaler is down, the relay is what keeps the activators ready.
 		if err := u.awaitPods(ctx, Autoscaler, func(pods []corev1.Pod) bool {
-			return slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return Ready(&pod) })
+			return slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return podstate.Ready(&pod) })
 		}); err != nil {
 			return err
 		}

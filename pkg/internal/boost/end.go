@@ -7,6 +7,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 // Cause is what ends a boost.
@@ -37,7 +39,7 @@ func (s State) Due(pod *corev1.Pod, siblings []*corev1.Pod) (time.Time, Cause) {
 			due, cause = at, c
 		}
 	}
-	if ready := condition(pod, corev1.PodReady, corev1.ConditionTrue); ready != nil {
+	if ready := podstate.Condition(pod, corev1.PodReady, corev1.ConditionTrue); ready != nil {
 		// The node's clock stamps the condition. Without a hold, it is not needed.
 		if s.Hold.Duration == 0 {
 			return time.Time{}, Started
@@ -59,20 +61,11 @@ func WaitsForCPU(pod *corev1.Pod) bool {
 }
 
 func unschedulable(pod *corev1.Pod) *corev1.PodCondition {
-	c := condition(pod, corev1.PodScheduled, corev1.ConditionFalse)
+	c := podstate.Condition(pod, corev1.PodScheduled, corev1.ConditionFalse)
 	if c == nil || c.Reason != corev1.PodReasonUnschedulable || pod.Spec.NodeName != "" {
 		return nil
 	}
 	return c
-}
-
-func condition(pod *corev1.Pod, kind corev1.PodConditionType, status corev1.ConditionStatus) *corev1.PodCondition {
-	for i := range pod.Status.Conditions {
-		if c := &pod.Status.Conditions[i]; c.Type == kind && c.Status == status {
-			return c
-		}
-	}
-	return nil
 }
 
 // Undo returns the Changes that are still in the pod's spec and can be taken
@@ -122,10 +115,10 @@ const leastQuota = 10
 
 // Stalled returns the kubelet's reason for not carrying out a resize, or "".
 func Stalled(pod *corev1.Pod) string {
-	if c := condition(pod, corev1.PodResizePending, corev1.ConditionTrue); c != nil {
+	if c := podstate.Condition(pod, corev1.PodResizePending, corev1.ConditionTrue); c != nil {
 		return c.Reason + ": " + c.Message
 	}
-	if c := condition(pod, corev1.PodResizeInProgress, corev1.ConditionTrue); c != nil && c.Reason == corev1.PodReasonError {
+	if c := podstate.Condition(pod, corev1.PodResizeInProgress, corev1.ConditionTrue); c != nil && c.Reason == corev1.PodReasonError {
 		return c.Reason + ": " + c.Message
 	}
 	return ""

@@ -11,8 +11,8 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
 func (c *cluster) Scrape(ctx context.Context, key engine.Key) load.Scrape {
@@ -30,7 +30,7 @@ func (c *cluster) readPods(ctx context.Context, pa *v1alpha1.PodAutoscaler, pods
 		where.Service = network.GetServiceHostname(pa.Status.MetricsServiceName, pa.Namespace)
 	}
 	for _, pod := range pods {
-		if workload.Ready(pod) {
+		if podstate.Ready(pod) {
 			where.Ready = append(where.Ready, source.Pod{Name: pod.Name, IP: pod.Status.PodIP})
 		}
 	}

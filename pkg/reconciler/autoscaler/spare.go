@@ -17,8 +17,8 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
 const (
@@ -35,7 +35,7 @@ func (c *cluster) Spare(ctx context.Context, key engine.Key, keep int32) {
 	if err != nil || !c.spareBusy {
 		return
 	}
-	ready := slices.DeleteFunc(c.pods.Of(pa.Labels[serving.RevisionUID]), func(p *corev1.Pod) bool { return !workload.Ready(p) })
+	ready := slices.DeleteFunc(c.pods.Of(pa.Labels[serving.RevisionUID]), func(p *corev1.Pod) bool { return !podstate.Ready(p) })
 	leaving := len(ready) - int(keep)
 	if leaving <= 0 {
 		return

@@ -14,7 +14,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 // End takes the next step in ending a pod's boost now, whatever its timing.
@@ -33,7 +33,7 @@ func End(ctx context.Context, client typedcorev1.PodsGetter, pod *corev1.Pod) (d
 
 // settled reports whether a pod has no boost, or is about to give up all its CPU anyway.
 func settled(pod *corev1.Pod) bool {
-	return !boost.Marked(pod) || pod.DeletionTimestamp != nil || workload.Finished(pod)
+	return !boost.Marked(pod) || pod.DeletionTimestamp != nil || podstate.Finished(pod)
 }
 
 // step is what advance did.

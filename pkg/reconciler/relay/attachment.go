@@ -13,6 +13,7 @@ import (
 	"knative.dev/pkg/controller"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 const (
@@ -124,7 +125,7 @@ func (r *reconciler) connections(ctx context.Context, p path) ([]netip.Addr, err
 	var all []netip.Addr
 	for _, pod := range p.pods.Relays {
 		held, err := r.askRelay(ctx, pod)
-		if err != nil && attach.Ready(pod) {
+		if err != nil && podstate.Ready(pod) {
 			return nil, fmt.Errorf("asking %s for its activators: %w", pod.Name, err)
 		}
 		all = append(all, held...)

@@ -22,6 +22,7 @@ import (
 	pkgreconciler "knative.dev/pkg/reconciler"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 // passTimeout keeps a hung request from delaying the next pass for long.
@@ -59,7 +60,7 @@ func (p path) selector(app string) map[string]string {
 func (p path) readyRelays() []*corev1.Pod {
 	selector := labels.SelectorFromSet(p.selector(attach.Relay))
 	return slices.DeleteFunc(slices.Clone(p.pods.Relays), func(pod *corev1.Pod) bool {
-		return !attach.Ready(pod) || !selector.Matches(labels.Set(pod.Labels))
+		return !podstate.Ready(pod) || !selector.Matches(labels.Set(pod.Labels))
 	})
 }
 

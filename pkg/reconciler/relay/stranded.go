@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"knative.dev/pkg/controller"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // them, as under an egress policy that names the stock autoscaler's pods.
 func (r *reconciler) rescueStranded(ctx context.Context, p path, a attachment) error {
 	relays, activators := p.readyRelays(), running(p.pods.Activators)
-	if !r.manageSelector || len(relays) == 0 || len(activators) == 0 || slices.ContainsFunc(activators, attach.Ready) {
+	if !r.manageSelector || len(relays) == 0 || len(activators) == 0 || slices.ContainsFunc(activators, podstate.Ready) {
 		return nil
 	}
 	// Both ends must have had the time to meet.
@@ -69,11 +69,7 @@ func firstStarted(pods []*corev1.Pod) time.Time {
 func firstReady(pods []*corev1.Pod) time.Time {
 	var times []time.Time
 	for _, pod := range pods {
-		for _, condition := range pod.Status.Conditions {
-			if condition.Type == corev1.PodReady {
-				times = append(times, condition.LastTransitionTime.Time)
-			}
-		}
+		times = append(times, podstate.ReadySince(pod))
 	}
 	return slices.MinFunc(times, time.Time.Compare)
 }

@@ -9,7 +9,7 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 // boostGauges are for Revisions of any class, while they have a boosted pod.
@@ -26,7 +26,7 @@ func (g *boostGauges) observe(o metric.Observer, s *sources, now time.Time) {
 	pods, _ := s.pods.List(labels.SelectorFromValidatedSet(labels.Set{boost.Label: "true"})) // Listing a cache cannot fail.
 	byRevision := map[[2]string][]*corev1.Pod{}
 	for _, pod := range pods {
-		if pod.DeletionTimestamp == nil && !workload.Finished(pod) && s.leads(pod.Namespace) {
+		if pod.DeletionTimestamp == nil && !podstate.Finished(pod) && s.leads(pod.Namespace) {
 			key := [2]string{pod.Namespace, pod.Labels[serving.RevisionLabelKey]}
 			byRevision[key] = append(byRevision[key], pod)
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 const poll = 250 * time.Millisecond
@@ -85,7 +86,7 @@ func (r *Remover) stockLeads(ctx context.Context) (bool, error) {
 	}
 	for i := range leases.Items {
 		holder, _, _ := strings.Cut(ptr.Deref(leases.Items[i].Spec.HolderIdentity, ""), "_")
-		if slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Name == holder && attach.Ready(&pod) }) {
+		if slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Name == holder && podstate.Ready(&pod) }) {
 			return true, nil
 		}
 	}

@@ -30,8 +30,8 @@ import (
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/watch"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
 // Books holds a Pool for each namespace that has budgets. It is safe for
@@ -95,7 +95,7 @@ func (b *Books) start(ctx context.Context) {
 		func(s *servingv1.Service) { queue.Add(s.Namespace) })
 	watch.On(ctx, pods.Informer(),
 		func(before, after *corev1.Pod) bool {
-			return before.DeletionTimestamp.IsZero() != after.DeletionTimestamp.IsZero() || workload.Finished(before) != workload.Finished(after)
+			return before.DeletionTimestamp.IsZero() != after.DeletionTimestamp.IsZero() || podstate.Finished(before) != podstate.Finished(after)
 		},
 		func(pod *corev1.Pod) { queue.Add(pod.Namespace) })
 }

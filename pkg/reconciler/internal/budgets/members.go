@@ -17,7 +17,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 // terms is the limits of a namespace's valid budgets, each with its budget's selector.
@@ -113,7 +113,7 @@ func (b *Books) podsByRevision(namespace string) map[string][]*corev1.Pod {
 	pods, _ := b.pods.Pods(namespace).List(labels.Everything()) // Listing a cache cannot fail.
 	byName := map[string][]*corev1.Pod{}
 	for _, pod := range pods {
-		if name := pod.Labels[serving.RevisionLabelKey]; !workload.Finished(pod) {
+		if name := pod.Labels[serving.RevisionLabelKey]; !podstate.Finished(pod) {
 			byName[name] = append(byName[name], pod)
 		}
 	}

@@ -1,8 +1,8 @@
 package overrides
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -14,9 +14,9 @@ import (
 	"knative.dev/pkg/kmeta"
 	"knative.dev/serving/pkg/apis/serving"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/watch"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
 // plausibleStart is the longest start that is believed of a pod that was not
@@ -47,7 +47,7 @@ func (s *startTimes) watch(ctx context.Context, changed func(namespace string)) 
 		},
 		UpdateFunc: func(oldObj, newObj any) {
 			before, _ := oldObj.(*corev1.Pod)
-			if pod, _ := newObj.(*corev1.Pod); workload.Ready(pod) && neverReady(before) && s.learn(pod.Labels[serving.RevisionUID], took(pod)) {
+			if pod, _ := newObj.(*corev1.Pod); podstate.Ready(pod) && neverReady(before) && s.learn(pod.Labels[serving.RevisionUID], took(pod)) {
 				changed(pod.Namespace)
 			}
 		},
@@ -100,23 +100,19 @@ func (s *startTimes) update(revisionUID string, next func(old time.Duration) tim
 
 // took is the time from a pod's creation to its latest readiness, or 0 if it is not ready.
 func took(pod *corev1.Pod) time.Duration {
-	if !workload.Ready(pod) {
+	if !podstate.Ready(pod) {
 		return 0
 	}
 	// Both times are in whole seconds.
-	return max(readiness(pod).LastTransitionTime.Sub(pod.CreationTimestamp.Time), time.Second)
+	return max(podstate.ReadySince(pod).Sub(pod.CreationTimestamp.Time), time.Second)
 }
 
 // neverReady tells a pod that is starting from one that has turned unready:
 // its Ready condition still dates from when the kubelet took it on.
 func neverReady(pod *corev1.Pod) bool {
-	c, started := readiness(pod), pod.Status.StartTime
-	return c.Status != corev1.ConditionTrue && (started == nil || c.LastTransitionTime.Sub(started.Time) <= 2*time.Second)
-}
-
-func readiness(pod *corev1.Pod) corev1.PodCondition {
-	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady }); i >= 0 {
-		return pod.Status.Conditions[i]
+	if podstate.Condition(pod, corev1.PodReady, corev1.ConditionTrue) != nil {
+		return false
 	}
-	return corev1.PodCondition{}
+	c := cmp.Or(podstate.Condition(pod, corev1.PodReady, corev1.ConditionFalse), podstate.Condition(pod, corev1.PodReady, corev1.ConditionUnknown))
+	return c == nil || pod.Status.StartTime == nil || c.LastTransitionTime.Sub(pod.Status.StartTime.Time) <= 2*time.Second
 }

@@ -7,6 +7,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 // Why pods that were asked for do not come. These are condition and event reasons.
@@ -48,10 +50,10 @@ func Count(d *appsv1.Deployment, pods []*corev1.Pod) Census {
 	c := Census{Block: refusal(d)}
 	for _, pod := range pods {
 		switch {
-		case Finished(pod):
+		case podstate.Finished(pod):
 		case pod.DeletionTimestamp != nil:
 			c.Terminating++
-		case Ready(pod):
+		case podstate.Ready(pod):
 			c.Ready++
 		case pod.Status.Phase == corev1.PodRunning:
 			c.Unready++
@@ -61,19 +63,6 @@ func Count(d *appsv1.Deployment, pods []*corev1.Pod) Census {
 		}
 	}
 	return c
-}
-
-// Finished reports whether a pod has stopped for good, and holds no resources.
-func Finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
-}
-
-// Ready reports whether a pod takes new requests.
-func Ready(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning &&
-		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		})
 }
 
 // first picks one of two Blocks, the same whatever order the pods come in.
@@ -103,10 +92,8 @@ func refusal(d *appsv1.Deployment) Block {
 }
 
 func obstacle(pod *corev1.Pod) Block {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && c.Reason != corev1.PodReasonSchedulerError {
-			return Block{Unschedulable, c.Message}
-		}
+	if c := podstate.Condition(pod, corev1.PodScheduled, corev1.ConditionFalse); c != nil && c.Reason != corev1.PodReasonSchedulerError {
+		return Block{Unschedulable, c.Message}
 	}
 	for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if s.State.Waiting == nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
 
 // sampleLife is how long a sample counts, and how long a pod may lack one. It
@@ -39,14 +40,14 @@ func (a App) Usage(now time.Time, pods []*corev1.Pod, metrics []metricsv1beta1.P
 	var samples []sample
 	var overdue bool
 	for _, pod := range pods {
-		if !Ready(pod) {
+		if !podstate.Ready(pod) {
 			continue
 		}
 		requested, ok := a.requested(pod)
 		if !ok {
 			return load.Usage{Fault: load.NoCPURequest}
 		}
-		readyAt := readySince(pod)
+		readyAt := podstate.ReadySince(pod)
 		settledAt := readyAt.Add(a.WarmUp)
 		m := byPod[pod.Name]
 		used, ok := a.used(m)
@@ -104,13 +105,4 @@ func (a App) used(m *metricsv1beta1.PodMetrics) (cores float64, ok bool) {
 		}
 	}
 	return cores, found == len(a.Containers)
-}
-
-func readySince(pod *corev1.Pod) time.Time {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady {
-			return c.LastTransitionTime.Time
-		}
-	}
-	return time.Time{}
 }
