@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -46,7 +45,7 @@ func (w *workload) class(c annotation.Cluster) string {
 
 // checkAnnotations refuses only a bad value that this request brings to an
 // object of our class. Everything else that is wrong is a warning.
-func checkAnnotations(_ context.Context, req *admissionv1.AdmissionRequest, c annotation.Cluster) (verdict, error) {
+func checkAnnotations(req *admissionv1.AdmissionRequest, c annotation.Cluster) (verdict, error) {
 	var object, oldObject workload
 	if err := json.Unmarshal(req.Object.Raw, &object); err != nil {
 		return verdict{}, err

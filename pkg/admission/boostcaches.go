@@ -26,6 +26,7 @@ import (
 	servingclient "knative.dev/serving/pkg/client/injection/client"
 	"knative.dev/serving/pkg/deployment"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
 )
 
@@ -49,7 +50,7 @@ func NewBooster(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		quotas:      core.ResourceQuotas().Lister(),
 		recorder:    broadcaster.NewRecorder(servingscheme.Scheme, corev1.EventSource{Component: "headroom-webhook"}),
 
-		ownNamespaces:    [2]string{servingNamespace(), system.Namespace()},
+		ownNamespaces:    [2]string{attach.ServingNamespace(), system.Namespace()},
 		progressDeadline: func() time.Duration { return deployments().ProgressDeadline },
 		canResize:        watchResize(ctx, kube.Discovery()),
 		config: func() (boost.Config, error) {
@@ -63,7 +64,8 @@ func NewBooster(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		},
 	}
 	r := &registration{name: "boost.webhook.scaling.headroom.dev", path: "/boost", admit: b.admit}
-	return r.asMutating(ctx)
+	r.trust = trusting(kube.AdmissionregistrationV1().MutatingWebhookConfigurations(), r.name, mutatingWebhooks)
+	return r.start(ctx, named(ctx, "", r.name).Admissionregistration().V1().MutatingWebhookConfigurations().Informer())
 }
 
 // slimRevision keeps the cache small: of a spec, only the containers' names are read.

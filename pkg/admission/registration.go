@@ -14,12 +14,9 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/informers"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
-	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/controller"
 	secretinformer "knative.dev/pkg/injection/clients/namespacedkube/informers/core/v1/secret"
 	"knative.dev/pkg/logging"
@@ -79,71 +76,43 @@ func (r *registration) start(ctx context.Context, configuration cache.SharedInde
 	return impl
 }
 
-func (r *registration) asValidating(ctx context.Context) *controller.Impl {
-	client := kubeclient.Get(ctx).AdmissionregistrationV1().ValidatingWebhookConfigurations()
-	r.trust = func(ctx context.Context, ca []byte) error {
-		configuration, err := client.Get(ctx, r.name, metav1.GetOptions{})
+// configurationClient is the client of either kind of webhook configuration.
+type configurationClient[T any] interface {
+	Get(ctx context.Context, name string, options metav1.GetOptions) (*T, error)
+	Update(ctx context.Context, configuration *T, options metav1.UpdateOptions) (*T, error)
+}
+
+// trusting returns a registration's trust. It writes only if a webhook has another authority.
+func trusting[T any](client configurationClient[T], name string, webhooks func(*T) []*registrationv1.WebhookClientConfig) func(context.Context, []byte) error {
+	return func(ctx context.Context, ca []byte) error {
+		configuration, err := client.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
 		changed := false
-		for i := range configuration.Webhooks {
-			changed = setAuthority(&configuration.Webhooks[i].ClientConfig, ca) || changed
+		for _, config := range webhooks(configuration) {
+			changed = changed || !bytes.Equal(config.CABundle, ca)
+			config.CABundle = ca
 		}
 		if changed {
 			_, err = client.Update(ctx, configuration, metav1.UpdateOptions{})
 		}
 		return err
 	}
-	return r.start(ctx, named(ctx, "", r.name).Admissionregistration().V1().ValidatingWebhookConfigurations().Informer())
 }
 
-func (r *registration) asMutating(ctx context.Context) *controller.Impl {
-	client := kubeclient.Get(ctx).AdmissionregistrationV1().MutatingWebhookConfigurations()
-	r.trust = func(ctx context.Context, ca []byte) error {
-		configuration, err := client.Get(ctx, r.name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		changed := false
-		for i := range configuration.Webhooks {
-			changed = setAuthority(&configuration.Webhooks[i].ClientConfig, ca) || changed
-		}
-		if changed {
-			_, err = client.Update(ctx, configuration, metav1.UpdateOptions{})
-		}
-		return err
+func validatingWebhooks(c *registrationv1.ValidatingWebhookConfiguration) (configs []*registrationv1.WebhookClientConfig) {
+	for i := range c.Webhooks {
+		configs = append(configs, &c.Webhooks[i].ClientConfig)
 	}
-	return r.start(ctx, named(ctx, "", r.name).Admissionregistration().V1().MutatingWebhookConfigurations().Informer())
+	return configs
 }
 
-func setAuthority(config *registrationv1.WebhookClientConfig, ca []byte) (changed bool) {
-	changed = !bytes.Equal(config.CABundle, ca)
-	config.CABundle = ca
-	return changed
-}
-
-// named makes informers that watch one object, and so need the right to read only that one.
-func named(ctx context.Context, namespace, name string) informers.SharedInformerFactory {
-	return informers.NewSharedInformerFactoryWithOptions(kubeclient.Get(ctx), controller.GetResyncPeriod(ctx),
-		informers.WithNamespace(namespace),
-		informers.WithTweakListOptions(func(o *metav1.ListOptions) {
-			o.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
-		}))
-}
-
-func onChange(ctx context.Context, informer cache.SharedIndexInformer, handler cache.ResourceEventHandler) {
-	if _, err := informer.AddEventHandler(handler); err != nil {
-		logging.FromContext(ctx).Fatalw("Cannot watch", "error", err)
+func mutatingWebhooks(c *registrationv1.MutatingWebhookConfiguration) (configs []*registrationv1.WebhookClientConfig) {
+	for i := range c.Webhooks {
+		configs = append(configs, &c.Webhooks[i].ClientConfig)
 	}
-}
-
-// run returns once the caches are full. Until then the process is not ready,
-// and the API server admits without it.
-func run(ctx context.Context, informers ...controller.Informer) {
-	if err := controller.StartInformers(ctx.Done(), informers...); err != nil {
-		logging.FromContext(ctx).Fatalw("Stopped before the caches were full", "error", err)
-	}
+	return configs
 }
 
 func allow(warnings ...string) *admissionv1.AdmissionResponse {

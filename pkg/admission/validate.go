@@ -10,6 +10,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
@@ -27,7 +28,7 @@ import (
 type verdict struct{ refusals, warnings []string }
 
 // check judges one request. An error means that it could not.
-type check func(context.Context, *admissionv1.AdmissionRequest, annotation.Cluster) (verdict, error)
+type check func(*admissionv1.AdmissionRequest, annotation.Cluster) (verdict, error)
 
 // checks has a line for each kind that is validated.
 var checks = map[schema.GroupKind]check{
@@ -43,7 +44,8 @@ var checks = map[schema.GroupKind]check{
 func NewValidator(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	v := validator{autoscaler: watchServing(ctx, asconfig.ConfigName, annotation.DefaultCluster().Autoscaler, asconfig.NewConfigFromMap)}
 	r := &registration{name: "validation.webhook.scaling.headroom.dev", path: "/validate", admit: v.admit}
-	return r.asValidating(ctx)
+	r.trust = trusting(kubeclient.Get(ctx).AdmissionregistrationV1().ValidatingWebhookConfigurations(), r.name, validatingWebhooks)
+	return r.start(ctx, named(ctx, "", r.name).Admissionregistration().V1().ValidatingWebhookConfigurations().Informer())
 }
 
 type validator struct {
@@ -55,7 +57,7 @@ func (v validator) admit(ctx context.Context, req *admissionv1.AdmissionRequest)
 	if check == nil || req.SubResource != "" || req.Operation != admissionv1.Create && req.Operation != admissionv1.Update {
 		return allow()
 	}
-	found, err := check(ctx, req, annotation.Cluster{Autoscaler: v.autoscaler()})
+	found, err := check(req, annotation.Cluster{Autoscaler: v.autoscaler()})
 	if err != nil {
 		logging.FromContext(ctx).Warnw("Admitting an object that cannot be read", "error", err)
 		return allow("Headroom did not check this object: " + err.Error())
@@ -70,7 +72,7 @@ func (v validator) admit(ctx context.Context, req *admissionv1.AdmissionRequest)
 
 // reviewed checks a custom resource. An update that leaves the spec alone always passes.
 func reviewed[T any](review func(*T, time.Time) (field.ErrorList, []string)) check {
-	return func(_ context.Context, req *admissionv1.AdmissionRequest, _ annotation.Cluster) (verdict, error) {
+	return func(req *admissionv1.AdmissionRequest, _ annotation.Cluster) (verdict, error) {
 		if req.Operation == admissionv1.Update && sameSpec(req.OldObject.Raw, req.Object.Raw) {
 			return verdict{}, nil
 		}

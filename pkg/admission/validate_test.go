@@ -117,7 +117,7 @@ func TestCustomResources(t *testing.T) {
 	}{
 		{"", odd, 0, 1}, {"", bad, 1, 0}, {odd, bad, 1, 0}, {bad, bad, 0, 0}, {"", `{"spec": {"minScale": "big"}}`, 1, 0},
 	} {
-		got, err := reviewed(override.Review)(t.Context(), request("ScaleOverride", tc.before, tc.after), annotation.Cluster{})
+		got, err := reviewed(override.Review)(request("ScaleOverride", tc.before, tc.after), annotation.Cluster{})
 		if err != nil || len(got.refusals) != tc.refusals || len(got.warnings) != tc.warnings {
 			t.Errorf("%s to %s: got %+v, %v", tc.before, tc.after, got, err)
 		}

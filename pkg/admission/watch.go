@@ -1,0 +1,62 @@
+package admission
+
+import (
+	"context"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/tools/cache"
+	kubeclient "knative.dev/pkg/client/injection/kube/client"
+	"knative.dev/pkg/controller"
+	"knative.dev/pkg/logging"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+)
+
+// watchServing follows one of Serving's ConfigMaps. As in Serving, a bad edit
+// leaves the last good value in force.
+func watchServing[T any](ctx context.Context, name string, initial *T, parse func(map[string]string) (*T, error)) func() *T {
+	var current atomic.Pointer[T]
+	current.Store(initial)
+	read := func(object any) {
+		configMap, ok := object.(*corev1.ConfigMap)
+		if !ok {
+			return
+		}
+		if value, err := parse(configMap.Data); err != nil {
+			logging.FromContext(ctx).Errorw("Ignoring a ConfigMap that cannot be read", "name", name, "error", err)
+		} else {
+			current.Store(value)
+		}
+	}
+	informer := named(ctx, attach.ServingNamespace(), name).Core().V1().ConfigMaps().Informer()
+	onChange(ctx, informer, cache.ResourceEventHandlerFuncs{AddFunc: read, UpdateFunc: func(_, object any) { read(object) }})
+	run(ctx, informer)
+	return current.Load
+}
+
+// named makes informers that watch one object, and so need the right to read only that one.
+func named(ctx context.Context, namespace, name string) informers.SharedInformerFactory {
+	return informers.NewSharedInformerFactoryWithOptions(kubeclient.Get(ctx), controller.GetResyncPeriod(ctx),
+		informers.WithNamespace(namespace),
+		informers.WithTweakListOptions(func(o *metav1.ListOptions) {
+			o.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()
+		}))
+}
+
+func onChange(ctx context.Context, informer cache.SharedIndexInformer, handler cache.ResourceEventHandler) {
+	if _, err := informer.AddEventHandler(handler); err != nil {
+		logging.FromContext(ctx).Fatalw("Cannot watch", "error", err)
+	}
+}
+
+// run returns once the caches are full. Until then the process is not ready,
+// and the API server admits without it.
+func run(ctx context.Context, informers ...controller.Informer) {
+	if err := controller.StartInformers(ctx.Done(), informers...); err != nil {
+		logging.FromContext(ctx).Fatalw("Stopped before the caches were full", "error", err)
+	}
+}
