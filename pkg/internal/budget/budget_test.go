@@ -78,6 +78,19 @@ func TestLiftingABudgetTellsThoseItHeldBack(t *testing.T) {
 	}
 }
 
+func TestANewClaimIsToldOnlyIfItChangesAReport(t *testing.T) {
+	l := ledger(gpus(3), []Member{{Name: "a", Cost: []int64{1}, Asked: 3, Claim: Claim{0, 1, 2}}})
+	var got []int
+	for _, claim := range []Claim{{0, 2, 3}, {0, 2, 5}, {0, 2, 5}, {0, 5, 5}, {0, 9, 9}} {
+		told := 0
+		l.Claim("a", claim, 3, func(string) { told++ })
+		got = append(got, told)
+	}
+	if diff := cmp.Diff([]int{0, 1, 0, 1, 1}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func drawClaim(t *rapid.T) Claim {
 	n := rapid.SliceOfN(rapid.Int32Range(0, 10), 3, 3).Draw(t, "claim")
 	slices.Sort(n)

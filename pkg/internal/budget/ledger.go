@@ -84,15 +84,20 @@ func (l *Ledger) Reset(limits []Limit, members []Member, changed func(name strin
 // Claim records what a Revision wants and has asked for, and returns its
 // Allowance. The pods that this lets it add are held for it until its next
 // Claim, so it may write them at any time before then. It calls changed for
-// each Allowance that is no longer what it was, and does not allocate memory.
+// each member whose Allowance, or place in a Report, is no longer what it was,
+// and does not allocate memory.
 func (l *Ledger) Claim(name string, claim Claim, asked int32, changed func(name string)) Allowance {
 	m := l.byName[name]
 	if m == nil {
 		return Allowance{}
 	}
 	if !m.claimed || m.Claim != claim || m.Asked != asked {
+		allowed, renewed := m.Allowance, m.Claim != claim
 		m.Claim, m.Asked, m.claimed = claim, asked, true
 		l.allocate(changed)
+		if renewed && m.Allowance == allowed && allowed.By != "" {
+			changed(name) // It is held to the same pods, but is short of another number.
+		}
 	}
 	m.Asked = max(asked, m.grant)
 	return m.Allowance
