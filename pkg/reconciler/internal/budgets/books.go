@@ -5,7 +5,6 @@ package budgets
 import (
 	"context"
 	"maps"
-	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,10 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	appslisters "k8s.io/client-go/listers/apps/v1"
 	corelisters "k8s.io/client-go/listers/core/v1"
-	"k8s.io/client-go/tools/cache"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
 	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod/filtered"
-	"knative.dev/pkg/injection"
 	autoscalingv1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
@@ -31,27 +28,22 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/watch"
 )
 
 // Books holds a Pool for each namespace that has budgets. It is safe for
 // concurrent use once the informers have started.
 type Books struct {
-	once        sync.Once
-	informer    cache.SharedIndexInformer
 	budgets     listers.ScaleBudgetLister
 	pas         palisters.PodAutoscalerLister
 	services    servinglisters.ServiceLister
 	deployments appslisters.DeploymentLister
 	pods        corelisters.PodLister
+	accounts    *watch.Derived[account]
 
 	onJoin []func(types.NamespacedName)
 	onUse  []func(namespace string)
-
-	// refreshing keeps an older account from replacing a newer one.
-	refreshing sync.Mutex
-	mu         sync.RWMutex
-	accounts   map[string]*account
 }
 
 // account is a namespace's Pool, and what it was last Reset with.
@@ -62,42 +54,33 @@ type account struct {
 	generations map[types.UID]int64
 }
 
-type booksKey struct{}
-
-func init() {
-	injection.Default.RegisterInformerFactory(func(ctx context.Context) context.Context {
-		return context.WithValue(ctx, booksKey{}, &Books{})
-	})
-}
+var books = shared.Register(startBooks)
 
 // Get returns the process's one Books. It must first be called before the informers start.
-func Get(ctx context.Context) *Books {
-	b, _ := ctx.Value(booksKey{}).(*Books)
-	b.once.Do(func() { b.start(ctx) })
-	return b
-}
+func Get(ctx context.Context) *Books { return books.Get(ctx) }
 
-func (b *Books) start(ctx context.Context) {
+func startBooks(ctx context.Context) *Books {
 	budgets, pas, services := budgetinformer.Get(ctx), painformer.Get(ctx), serviceinformer.Get(ctx)
 	deployments, pods := deploymentinformer.Get(ctx, serving.RevisionUID), podinformer.Get(ctx, serving.RevisionUID)
-	b.informer, b.accounts = budgets.Informer(), map[string]*account{}
-	b.budgets, b.pas, b.services, b.deployments, b.pods = budgets.Lister(), pas.Lister(), services.Lister(), deployments.Lister(), pods.Lister()
-	queue := watch.Namespaces(ctx, func(namespace string) { b.refresh(namespace) },
-		b.informer, pas.Informer(), services.Informer(), deployments.Informer(), pods.Informer())
+	b := &Books{budgets: budgets.Lister(), pas: pas.Lister(), services: services.Lister(), deployments: deployments.Lister(), pods: pods.Lister()}
+	b.accounts = watch.NewDerived(budgets.Informer(), b.settle, b.announce)
 
-	watch.On(ctx, b.informer, watch.SpecChanged, func(o *v1alpha1.ScaleBudget) { queue.Add(o.Namespace) })
-	watch.On(ctx, deployments.Informer(), watch.SpecChanged, func(d *appsv1.Deployment) { queue.Add(d.Namespace) })
+	watch.On(ctx, budgets.Informer(), watch.SpecChanged, func(o *v1alpha1.ScaleBudget) { b.accounts.Queue(o.Namespace) })
+	watch.On(ctx, deployments.Informer(), watch.SpecChanged, func(d *appsv1.Deployment) { b.accounts.Queue(d.Namespace) })
 	watch.On(ctx, pas.Informer(),
 		func(before, after *autoscalingv1alpha1.PodAutoscaler) bool { return before.Class() != after.Class() },
-		func(pa *autoscalingv1alpha1.PodAutoscaler) { queue.Add(pa.Namespace) })
+		func(pa *autoscalingv1alpha1.PodAutoscaler) { b.accounts.Queue(pa.Namespace) })
 	watch.On(ctx, services.Informer(),
 		func(before, after *servingv1.Service) bool { return !maps.Equal(before.Labels, after.Labels) },
-		func(s *servingv1.Service) { queue.Add(s.Namespace) })
+		func(s *servingv1.Service) { b.accounts.Queue(s.Namespace) })
 	watch.On(ctx, pods.Informer(),
 		func(before, after *corev1.Pod) bool {
 			return before.DeletionTimestamp.IsZero() != after.DeletionTimestamp.IsZero() || podstate.Finished(before) != podstate.Finished(after)
 		},
-		func(pod *corev1.Pod) { queue.Add(pod.Namespace) })
+		func(pod *corev1.Pod) { b.accounts.Queue(pod.Namespace) })
+	go b.accounts.Run(ctx, budgets.Informer().HasSynced, pas.Informer().HasSynced, services.Informer().HasSynced,
+		deployments.Informer().HasSynced, pods.Informer().HasSynced)
+	return b
 }
 
 // OnJoin calls changed with each Revision of a namespace that gets its first
@@ -121,64 +104,43 @@ func (b *Books) PoolWith(o *v1alpha1.ScaleBudget) *engine.Pool {
 
 // Allowance returns how a budget holds a Revision back, as far as is known.
 func (b *Books) Allowance(namespace, revision string) budget.Allowance {
-	if a := b.latest(namespace); a != nil {
+	if a := b.accounts.Latest(namespace); a != nil {
 		return a.pool.Allowance(revision)
 	}
 	return budget.Allowance{}
 }
 
 func (b *Books) current(namespace string, recent func(*account) bool) *engine.Pool {
-	a := b.latest(namespace)
-	if a == nil && watch.Any(b.informer, namespace) || a != nil && !recent(a) {
-		a = b.refresh(namespace)
+	if a := b.accounts.Current(namespace, recent); a != nil {
+		return a.pool
 	}
-	if a == nil {
-		return nil
-	}
-	return a.pool
+	return nil
 }
 
-func (b *Books) latest(namespace string) *account {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
-	return b.accounts[namespace]
-}
-
-// refresh brings a namespace's account up to date. Listing a cache cannot fail.
-func (b *Books) refresh(namespace string) *account {
-	b.refreshing.Lock()
-	defer b.refreshing.Unlock()
-	before := b.latest(namespace)
-	objects, _ := b.budgets.ScaleBudgets(namespace).List(labels.Everything())
-	if before == nil && len(objects) == 0 {
-		return nil
-	}
-	pas, _ := b.pas.PodAutoscalers(namespace).List(labels.Everything())
-
-	var after *account
+// settle brings a namespace's account up to date. The Pool stays the same for as long as there is a budget.
+func (b *Books) settle(namespace string, before *account) *account {
+	objects, _ := b.budgets.ScaleBudgets(namespace).List(labels.Everything()) // Listing a cache cannot fail.
 	switch {
-	case len(objects) == 0:
+	case len(objects) > 0 && before != nil:
+		return b.fill(before.pool, objects)
+	case len(objects) > 0:
+		return b.fill(engine.NewPool(func() { b.used(namespace) }), objects)
+	case before != nil:
 		before.pool.Reset(nil, nil)
-	case before == nil:
-		after = b.fill(engine.NewPool(func() { b.used(namespace) }), objects, pas)
-	default:
-		after = b.fill(before.pool, objects, pas)
 	}
-	b.mu.Lock()
-	if b.accounts[namespace] = after; after == nil {
-		delete(b.accounts, namespace)
-	}
-	b.mu.Unlock()
+	return nil
+}
 
+// announce tells of a new account.
+func (b *Books) announce(namespace string, before, after *account) {
 	if before == nil || after == nil {
-		for _, pa := range pas {
+		for _, pa := range b.oldestFirst(namespace) {
 			for _, changed := range b.onJoin {
 				changed(types.NamespacedName{Namespace: namespace, Name: pa.Name})
 			}
 		}
 	}
 	b.used(namespace)
-	return after
 }
 
 func (b *Books) used(namespace string) {

@@ -26,8 +26,8 @@ type terms struct {
 	selectors []labels.Selector
 }
 
-// fill resets a Pool from one or more budgets and the caches. It sorts its arguments.
-func (b *Books) fill(pool *engine.Pool, objects []*v1alpha1.ScaleBudget, pas []*autoscalingv1alpha1.PodAutoscaler) *account {
+// fill resets a Pool from the caches and one or more budgets, which it sorts.
+func (b *Books) fill(pool *engine.Pool, objects []*v1alpha1.ScaleBudget) *account {
 	a := &account{pool: pool, members: map[string]bool{}, generations: map[types.UID]int64{}}
 	for _, o := range objects {
 		a.generations[o.UID] = o.Generation
@@ -35,38 +35,43 @@ func (b *Books) fill(pool *engine.Pool, objects []*v1alpha1.ScaleBudget, pas []*
 	namespace, t := objects[0].Namespace, termsOf(objects)
 	pods := b.podsByRevision(namespace)
 
-	slices.SortFunc(pas, func(a, b *autoscalingv1alpha1.PodAutoscaler) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
 	var members []budget.Member
-	for _, pa := range pas {
-		own := pods[pa.Name]
-		delete(pods, pa.Name)
-		d, err := b.deployments.Deployments(namespace).Get(pa.Spec.ScaleTargetRef.Name)
-		if err != nil || pa.Class() != annotation.Class {
-			if pa.Class() == annotation.Class && len(own) > 0 {
-				pods[pa.Name] = own
-			}
-			continue
+	for _, pa := range b.oldestFirst(namespace) {
+		if pa.Class() != annotation.Class {
+			delete(pods, pa.Name)
+		} else if d, err := b.deployments.Deployments(namespace).Get(pa.Spec.ScaleTargetRef.Name); err == nil {
+			set, _ := b.labelsOf(namespace, pa.Labels)
+			m := member(pa.Name, pods[pa.Name], t.cost(&d.Spec.Template.Spec, set))
+			m.Asked = ptr.Deref(d.Spec.Replicas, 1)
+			members, a.members[pa.Labels[serving.RevisionUID]] = append(members, m), true
+			delete(pods, pa.Name)
 		}
-		set, _ := b.labelsOf(namespace, pa.Labels)
-		m := member(pa.Name, own, t.cost(&d.Spec.Template.Spec, set))
-		m.Asked = ptr.Deref(d.Spec.Replicas, 1)
-		members, a.members[pa.Labels[serving.RevisionUID]] = append(members, m), true
 	}
+	pool.Reset(t.limits, append(members, b.leftovers(pods, &t)...))
+	return a
+}
 
-	// What is left belongs to deleted Revisions. A pod does not tell its class,
-	// nor the labels of a deleted Service, so in doubt it counts.
+// leftovers makes members of the pods of deleted Revisions. A pod does not tell
+// its class, nor the labels of a deleted Service, so in doubt it counts.
+func (b *Books) leftovers(pods map[string][]*corev1.Pod, t *terms) []budget.Member {
+	var members []budget.Member
 	for _, name := range slices.Sorted(maps.Keys(pods)) {
 		pod := pods[name][0]
-		set, known := b.labelsOf(namespace, pod.Labels)
+		set, known := b.labelsOf(pod.Namespace, pod.Labels)
 		if !known {
 			set = nil
 		}
 		members = append(members, member(name, pods[name], t.cost(&pod.Spec, set)))
 	}
-	pool.Reset(t.limits, members)
-	return a
+	return members
+}
+
+func (b *Books) oldestFirst(namespace string) []*autoscalingv1alpha1.PodAutoscaler {
+	pas, _ := b.pas.PodAutoscalers(namespace).List(labels.Everything()) // Listing a cache cannot fail.
+	slices.SortFunc(pas, func(a, b *autoscalingv1alpha1.PodAutoscaler) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	return pas
 }
 
 func termsOf(objects []*v1alpha1.ScaleBudget) terms {

@@ -51,9 +51,8 @@ func larger(a, b resource.Quantity) resource.Quantity {
 
 // milli is an amount in thousandths. One above any limit stays above, without overflowing.
 func milli(amount resource.Quantity) int64 {
-	most := override.MaxAmount.DeepCopy()
-	if amount.Cmp(most) > 0 {
-		return most.MilliValue() + 1
+	if amount.CmpInt64(override.MaxAmount) > 0 {
+		return override.MaxAmount*1000 + 1
 	}
 	return amount.MilliValue()
 }

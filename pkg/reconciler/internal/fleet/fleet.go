@@ -7,7 +7,6 @@ import (
 
 	appslisters "k8s.io/client-go/listers/apps/v1"
 	"k8s.io/utils/ptr"
-	"knative.dev/pkg/injection"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
@@ -31,19 +31,10 @@ type Fleet struct {
 	Defaults func() annotation.Cluster
 }
 
-type fleetKey struct{}
-
-func init() {
-	injection.Default.RegisterInformerFactory(func(ctx context.Context) context.Context {
-		return context.WithValue(ctx, fleetKey{}, &Fleet{})
-	})
-}
+var fleet = shared.Register(func(context.Context) *Fleet { return &Fleet{} })
 
 // Get returns the process's one Fleet.
-func Get(ctx context.Context) *Fleet {
-	f, _ := ctx.Value(fleetKey{}).(*Fleet)
-	return f
-}
+func Get(ctx context.Context) *Fleet { return fleet.Get(ctx) }
 
 // View is one Revision at one moment.
 type View struct {

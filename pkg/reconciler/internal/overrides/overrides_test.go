@@ -3,6 +3,7 @@ package overrides
 import (
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,30 +17,26 @@ import (
 	"k8s.io/utils/ptr"
 	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
-	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/watch"
 )
 
 // caches is a Board that is told of no event.
 type caches struct {
 	*Board
 	t                   *testing.T
+	informer            cache.SharedIndexInformer
 	services, revisions cache.Indexer
 }
 
 func newCaches(t *testing.T) *caches {
 	indexers := cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}
 	informer := cache.NewSharedIndexInformer(nil, &v1alpha1.ScaleOverride{}, 0, indexers)
-	c := &caches{t: t, services: cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers), revisions: cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers)}
-	c.Board = &Board{
-		informer: informer, overrides: listers.NewScaleOverrideLister(informer.GetIndexer()), views: map[string]*View{},
-		services: servinglisters.NewServiceLister(c.services), revisions: servinglisters.NewRevisionLister(c.revisions),
-	}
-	c.queue = watch.Namespaces(t.Context(), func(namespace string) { c.refresh(namespace) })
+	c := &caches{t: t, informer: informer, services: cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers), revisions: cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers)}
+	c.Board = newBoard(informer, c.services, c.revisions)
+	go c.views.Run(t.Context())
+	go c.followClock(t.Context())
 	return c
 }
 
@@ -89,8 +86,8 @@ func TestARevisionIsNeverAnsweredForFromAnOlderView(t *testing.T) {
 
 	told = nil
 	c.must(c.informer.GetIndexer().Delete(floor))
-	if c.refresh("team"); len(told) != 2 || len(c.views) != 0 {
-		t.Errorf("after the deletion it told %v and keeps %v", told, c.views)
+	if c.views.Current("team", func(*View) bool { return false }); len(told) != 2 || len(c.views.All()) != 0 {
+		t.Errorf("after the deletion it told %v and keeps %v", told, c.views.All())
 	}
 }
 
@@ -105,7 +102,7 @@ func TestAThousandSchedulesOpenAndCloseOnTime(t *testing.T) {
 			c.deploy(namespace, name, 9)
 		}
 		for i := range 7 {
-			c.queue.Add(fmt.Sprint("team", i))
+			c.views.Queue(fmt.Sprint("team", i))
 		}
 		time.Sleep(6 * time.Minute)
 		synctest.Wait()
@@ -115,11 +112,43 @@ func TestAThousandSchedulesOpenAndCloseOnTime(t *testing.T) {
 	})
 }
 
+func TestAnIdleBoardMakesNoView(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCaches(t)
+		c.addService("team", "shop", &v1alpha1.Window{Cron: "0 12 * * *", Duration: "1h"})
+		first := c.View("team")
+		time.Sleep(11 * time.Hour)
+		if last := c.View("team"); last != first {
+			t.Errorf("a View was made at %v, with nothing changed", last.made)
+		}
+	})
+}
+
+func TestAStepOfTheWallClockIsFollowedWithinAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCaches(t)
+		var offset atomic.Int64
+		c.now = func() time.Time { return time.Now().Add(time.Duration(offset.Load())) }
+		c.addService("team", "shop", &v1alpha1.Window{Cron: "0 12 * * *", Duration: "1h"})
+		revision := c.deploy("team", "shop", 9)
+		for _, step := range []struct {
+			to    time.Duration
+			floor int32
+		}{{0, 0}, {12 * time.Hour, 40}, {time.Hour, 0}, {12 * time.Hour, 40}, {14 * time.Hour, 0}} {
+			offset.Store(int64(step.to))
+			time.Sleep(recheckEvery)
+			synctest.Wait()
+			if got := c.Effect(revision).Min.Pods; got != step.floor {
+				t.Errorf("at %v the floor is %d, want %d", c.now(), got, step.floor)
+			}
+		}
+	})
+}
+
 func TestTheLeadOfASleepingRevisionOutlastsARestart(t *testing.T) {
 	c := newCaches(t)
 	c.addService("team", "shop", &v1alpha1.Window{Start: "2999-01-01T00:00:00Z"})
 	revision := c.deploy("team", "shop", 9)
-	c.starts.byUID = map[string]time.Duration{}
 	c.starts.recall(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{
 		Labels:      map[string]string{serving.RevisionUID: revision.Name},
 		Annotations: map[string]string{record.Key: `{"v":1,"replicas":0,"moves":[{"at":1798201224574,"low":1,"high":1}],"startSeconds":14}`},

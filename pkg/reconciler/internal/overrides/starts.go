@@ -38,7 +38,6 @@ func (s *startTimes) of(revisionUID string) time.Duration {
 
 // watch calls changed with the namespace of each measure that changes.
 func (s *startTimes) watch(ctx context.Context, changed func(namespace string)) {
-	s.byUID = map[string]time.Duration{}
 	watch.Add(ctx, podinformer.Get(ctx, serving.RevisionUID).Informer(), cache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) {
 			if pod, ok := obj.(*corev1.Pod); ok && took(pod) <= plausibleStart && s.seed(pod.Labels[serving.RevisionUID], took(pod)) {

@@ -20,6 +20,7 @@ type View struct {
 	// Targeting is the overrides that target each Revision, open or not.
 	Targeting map[string][]string
 
+	made      time.Time
 	revisions map[types.UID]bool
 }
 
@@ -37,7 +38,7 @@ func (p *Parsed) Is(o *v1alpha1.ScaleOverride) bool {
 }
 
 // look makes a View from the caches. Listing a cache cannot fail.
-func (b *Board) look(now time.Time, namespace string, before *View) *View {
+func (b *Board) look(namespace string, before *View) *View {
 	objects, _ := b.overrides.ScaleOverrides(namespace).List(labels.Everything())
 	if len(objects) == 0 {
 		return nil
@@ -45,7 +46,7 @@ func (b *Board) look(now time.Time, namespace string, before *View) *View {
 	if before == nil {
 		before = &View{}
 	}
-	v := &View{Parsed: map[string]Parsed{}, Targeting: map[string][]string{}, revisions: map[types.UID]bool{}}
+	v := &View{made: b.now(), Parsed: map[string]Parsed{}, Targeting: map[string][]string{}, revisions: map[types.UID]bool{}}
 
 	slices.SortFunc(objects, func(a, b *v1alpha1.ScaleOverride) int { return cmp.Compare(a.Name, b.Name) })
 	var rules []*override.Rule
@@ -64,7 +65,7 @@ func (b *Board) look(now time.Time, namespace string, before *View) *View {
 	for _, r := range revisions {
 		v.revisions[r.UID] = true
 	}
-	v.Outcome = override.Resolve(now, rules, describe(services, revisions, b.starts.of), before.Outcome)
+	v.Outcome = override.Resolve(v.made, rules, describe(services, revisions, b.starts.of), before.Outcome)
 	for name, s := range v.Standings {
 		for _, revision := range s.Targets {
 			v.Targeting[revision] = append(v.Targeting[revision], name)

@@ -1,4 +1,4 @@
-// Package watch turns informers' events into work on whole namespaces.
+// Package watch follows informers' events, and keeps values that are made from their caches.
 package watch
 
 import (
@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/util/workqueue"
 	"knative.dev/pkg/logging"
 )
 
@@ -41,29 +40,4 @@ func Add(ctx context.Context, informer cache.SharedIndexInformer, handler cache.
 // SpecChanged reports whether an update changed an object's spec.
 func SpecChanged[T metav1.Object](before, after T) bool {
 	return before.GetGeneration() != after.GetGeneration()
-}
-
-// Any reports whether an informer holds an object in a namespace.
-func Any(informer cache.SharedIndexInformer, namespace string) bool {
-	keys, _ := informer.GetIndexer().IndexKeys(cache.NamespaceIndex, namespace) // It fails only for an unknown index.
-	return len(keys) > 0
-}
-
-// Namespaces returns a queue whose namespaces are passed to refresh, one at a
-// time, from when the informers have synced until ctx ends.
-func Namespaces(ctx context.Context, refresh func(namespace string), informers ...cache.SharedIndexInformer) workqueue.TypedDelayingInterface[string] {
-	queue := workqueue.NewTypedDelayingQueue[string]()
-	context.AfterFunc(ctx, queue.ShutDown)
-	go func() {
-		for _, informer := range informers {
-			if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
-				return
-			}
-		}
-		for namespace, stop := queue.Get(); !stop; namespace, stop = queue.Get() {
-			refresh(namespace)
-			queue.Done(namespace)
-		}
-	}()
-	return queue
 }

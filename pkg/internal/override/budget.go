@@ -15,15 +15,14 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 )
 
-// MaxAmount is the largest limit or request. In thousandths, it fits an int64.
-var MaxAmount = resource.MustParse("8Pi")
+// MaxAmount is the largest limit or request: 8Pi. In thousandths, it fits an int64.
+const MaxAmount int64 = 8 << 50
 
 // An exponent is held to two digits: the work of parsing grows with its value.
 var quantityShape = regexp.MustCompile(`^[0-9.]{1,20}([a-zA-Z]{0,2}|[eE][+-]?[0-9]{1,2})$`)
 
 // Budget is a valid ScaleBudget.
 type Budget struct {
-	Name     string
 	Limits   corev1.ResourceList
 	Selector labels.Selector
 }
@@ -32,7 +31,7 @@ type Budget struct {
 func ParseBudget(b *v1alpha1.ScaleBudget) (*Budget, field.ErrorList) {
 	var p problems
 	spec := field.NewPath("spec")
-	parsed := &Budget{Name: b.Name, Limits: corev1.ResourceList{}, Selector: labels.Everything()}
+	parsed := &Budget{Limits: corev1.ResourceList{}, Selector: labels.Everything()}
 	if b.Spec.Selector != nil {
 		parsed.Selector = p.selector(b.Spec.Selector, spec.Child("selector"))
 	}
@@ -46,7 +45,7 @@ func ParseBudget(b *v1alpha1.ScaleBudget) (*Budget, field.ErrorList) {
 		}
 		amount, ok := parseAmount(text)
 		if !ok {
-			p.invalid(path, text, "it must be a quantity from 0 to %s, such as 8, 500m or 64Gi", &MaxAmount)
+			p.invalid(path, text, "it must be a quantity from 0 to %s, such as 8, 500m or 64Gi", resource.NewQuantity(MaxAmount, resource.BinarySI))
 		}
 		parsed.Limits[corev1.ResourceName(name)] = amount
 	}
@@ -75,5 +74,5 @@ func parseAmount(text string) (resource.Quantity, bool) {
 		return resource.Quantity{}, false
 	}
 	amount, err := resource.ParseQuantity(text)
-	return amount, err == nil && amount.Cmp(MaxAmount) <= 0
+	return amount, err == nil && amount.CmpInt64(MaxAmount) <= 0
 }
