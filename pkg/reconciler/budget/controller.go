@@ -42,17 +42,20 @@ type reconciler struct {
 func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	informer := budgetinformer.Get(ctx)
 	r := &reconciler{books: budgets.Get(ctx), budgets: informer.Lister(), client: client.Get(ctx).ScalingV1alpha1()}
-	key := func(namespace string) types.NamespacedName {
-		return types.NamespacedName{Namespace: namespace, Name: wholeNamespace}
+	impl := controller.NewContext(ctx, r, controller.ControllerOptions{WorkQueueName: "scalebudgets", Logger: logging.FromContext(ctx)})
+	later := func(namespace string) {
+		impl.EnqueueKeyAfter(types.NamespacedName{Namespace: namespace, Name: wholeNamespace}, statusDelay)
 	}
-	r.PromoteFunc = func(bucket pkgreconciler.Bucket, enqueue func(pkgreconciler.Bucket, types.NamespacedName)) error {
+	// A standby scrapes no pod, so its Pools may hold too little demand. The
+	// delay lets the engine claim again as the leader before a status is written.
+	r.PromoteFunc = func(bucket pkgreconciler.Bucket, _ func(pkgreconciler.Bucket, types.NamespacedName)) error {
 		for _, namespace := range informer.Informer().GetIndexer().ListIndexFuncValues(cache.NamespaceIndex) {
-			enqueue(bucket, key(namespace))
+			if bucket.Has(types.NamespacedName{Namespace: namespace}) {
+				later(namespace)
+			}
 		}
 		return nil
 	}
-	impl := controller.NewContext(ctx, r, controller.ControllerOptions{WorkQueueName: "scalebudgets", Logger: logging.FromContext(ctx)})
-	later := func(namespace string) { impl.EnqueueKeyAfter(key(namespace), statusDelay) }
 	r.books.OnUse(later)
 	watch.On(ctx, informer.Informer(), nil, func(b *v1alpha1.ScaleBudget) { later(b.Namespace) })
 	return impl

@@ -1,6 +1,7 @@
 package override
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -8,16 +9,13 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 )
 
-type event struct {
-	warning         bool
-	reason, message string
-}
+type event struct{ kind, reason, message string }
 
 var phaseEvents = map[override.Phase]event{
-	override.Preparing: {reason: "Preparing", message: "The floor has opened early, so that its pods are ready on time."},
-	override.Active:    {reason: "Opened", message: "The override is in force."},
-	override.Scheduled: {reason: "Closed", message: "The override is not in force until its next opening."},
-	override.Expired:   {reason: "Closed", message: "The override has expired."},
+	override.Preparing: {corev1.EventTypeNormal, "Preparing", "The floor has opened early, so that its pods are ready on time."},
+	override.Active:    {corev1.EventTypeNormal, "Opened", "The override is in force."},
+	override.Scheduled: {corev1.EventTypeNormal, "Closed", "The override is not in force until its next opening."},
+	override.Expired:   {corev1.EventTypeNormal, "Closed", "The override has expired."},
 }
 
 // news returns the events that a change of status deserves. The Standing is nil
@@ -38,17 +36,17 @@ func news(old, next *v1alpha1.ScaleOverride, s *override.Standing) []event {
 		return after
 	}
 	if c := turned(conditionReady, metav1.ConditionFalse); c != nil {
-		events = append(events, event{true, c.Reason, c.Message})
+		events = append(events, event{corev1.EventTypeWarning, c.Reason, c.Message})
 	}
 	if c := turned(conditionConflict, metav1.ConditionTrue); c != nil {
-		events = append(events, event{true, "Conflict", c.Message})
+		events = append(events, event{corev1.EventTypeWarning, "Conflict", c.Message})
 	}
 	if c := turned(conditionPodsReady, metav1.ConditionFalse); c != nil {
 		// Pods that are merely starting are late only at a start that was known beforehand.
 		if was != override.Active && s.Open.Start.After(next.CreationTimestamp.Time) {
-			events = append(events, event{true, "NotReadyOnTime", "The window has started. " + c.Message})
+			events = append(events, event{corev1.EventTypeWarning, "NotReadyOnTime", "The window has started. " + c.Message})
 		} else if c.Reason != reasonStarting {
-			events = append(events, event{true, "PodsNotReady", c.Message})
+			events = append(events, event{corev1.EventTypeWarning, "PodsNotReady", c.Message})
 		}
 	}
 	return events

@@ -1,18 +1,10 @@
 package override
 
 import (
-	"context"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	"knative.dev/serving/pkg/reconciler/revision/resources/names"
 
-	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
@@ -34,46 +26,6 @@ type target struct {
 	allowance budget.Allowance
 	// refused is why its annotations could not be rewritten.
 	refused string
-}
-
-func (r *reconciler) reconcileStatus(ctx context.Context, key types.NamespacedName) error {
-	old, err := r.overrides.ScaleOverrides(key.Namespace).Get(key.Name)
-	view := r.board.View(key.Namespace)
-	if err != nil || view == nil {
-		return nil //nolint:nilerr // A cache fails only for what is gone.
-	}
-	parsed := view.Parsed[key.Name]
-	if !parsed.Is(old) {
-		return nil // The Board will call when it has caught up.
-	}
-
-	next := old.DeepCopy()
-	if parsed.Rule == nil {
-		markInvalid(next, parsed.Errors)
-	} else {
-		standing := view.Standings[key.Name]
-		mark(next, time.Now(), standing, r.observe(key.Namespace, view, standing))
-	}
-	if equality.Semantic.DeepEqual(old.Status, next.Status) {
-		return nil
-	}
-	_, err = r.client.ScaleOverrides(key.Namespace).UpdateStatus(ctx, next, metav1.UpdateOptions{})
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return nil // An event follows.
-	} else if err != nil {
-		return err
-	}
-
-	// With its kind set, the recorder needs no scheme.
-	next.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind("ScaleOverride"))
-	for _, e := range news(old, next, view.Standings[key.Name]) {
-		kind := corev1.EventTypeNormal
-		if e.warning {
-			kind = corev1.EventTypeWarning
-		}
-		r.recorder.Event(next, kind, e.reason, e.message)
-	}
-	return nil
 }
 
 // observe looks at the Revisions that an override targets.

@@ -1,0 +1,37 @@
+package inquiry
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+
+	"knative.dev/pkg/configmap"
+	"knative.dev/pkg/controller"
+
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/apitest"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
+)
+
+func TestAnInquiryMadeDuringAHandoverIsAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api, ref := apitest.New(t), apitest.Ref{Resource: "scaleinquiries", Namespace: "team", Name: "q"}
+		replica := api.Start("a", func(ctx context.Context, w configmap.Watcher) *controller.Impl {
+			fleet.Get(ctx).Reports = &reports.Stream{}
+			return NewController(ctx, w)
+		})
+		replica.Promote()
+		replica.Demote()
+		api.Put("{apiVersion: scaling.headroom.dev/v1alpha1, kind: ScaleInquiry, metadata: {namespace: team, name: q}}")
+		if synctest.Wait(); len(api.Writes()) > 0 {
+			t.Error("a standby wrote")
+		}
+		replica.Promote()
+		synctest.Wait()
+		if status := apitest.Get[v1alpha1.ScaleInquiry](api, ref).Status; status.Phase != explain.Answered {
+			t.Errorf("its status is %+v", status)
+		}
+	})
+}

@@ -1,0 +1,129 @@
+package override
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	appslisters "k8s.io/client-go/listers/apps/v1"
+	"k8s.io/client-go/tools/record"
+	"knative.dev/pkg/configmap"
+	"knative.dev/pkg/controller"
+	pkgreconciler "knative.dev/pkg/reconciler"
+	asconfig "knative.dev/serving/pkg/autoscaler/config"
+	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
+	servingclientset "knative.dev/serving/pkg/client/clientset/versioned"
+	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
+	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	typed "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
+	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/budgets"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+)
+
+// revisionPrefix marks the keys that name a Revision. No object's name has a colon.
+const revisionPrefix = "revision:"
+
+type reconciler struct {
+	pkgreconciler.LeaderAwareFuncs
+	impl  *controller.Impl
+	board *overrides.Board
+	books *budgets.Books
+
+	overrides   listers.ScaleOverrideLister
+	revisions   servinglisters.RevisionLister
+	pas         palisters.PodAutoscalerLister
+	deployments appslisters.DeploymentLister
+	pods        workload.Pods
+	settings    *configmap.UntypedStore
+
+	client   typed.ScaleOverridesGetter
+	serving  servingclientset.Interface
+	recorder record.EventRecorder
+
+	// refused holds, by Revision, why its last rewrite failed.
+	refused sync.Map
+}
+
+// Reconcile works on one override or one Revision.
+func (r *reconciler) Reconcile(ctx context.Context, text string) error {
+	namespace, name, _ := strings.Cut(text, "/")
+	name, isRevision := strings.CutPrefix(name, revisionPrefix)
+	key := types.NamespacedName{Namespace: namespace, Name: name}
+	if !r.IsLeaderFor(key) {
+		if isRevision {
+			r.refused.Delete(key) // A rewrite that was under way at the demotion may have left one.
+		}
+		return controller.NewSkipKey(text)
+	}
+	ctx, cancel := context.WithTimeout(ctx, pkgreconciler.DefaultTimeout)
+	defer cancel()
+	if isRevision {
+		return r.reconcileRevision(ctx, key)
+	}
+	return r.reconcileStatus(ctx, key)
+}
+
+func revisionKey(namespace, name string) types.NamespacedName {
+	return types.NamespacedName{Namespace: namespace, Name: revisionPrefix + name}
+}
+
+func (r *reconciler) config() *autoscalerconfig.Config {
+	config, _ := r.settings.UntypedLoad(asconfig.ConfigName).(*autoscalerconfig.Config)
+	return config
+}
+
+// forgetRefusals drops those of the namespaces that are led elsewhere. Their
+// Revisions may be mended or deleted there before the lead returns.
+func (r *reconciler) forgetRefusals() {
+	for stored := range r.refused.Range {
+		if key, _ := stored.(types.NamespacedName); !r.IsLeaderFor(key) {
+			r.refused.Delete(key)
+		}
+	}
+}
+
+// reconcileStatus writes an override's status, and the events that its change deserves.
+func (r *reconciler) reconcileStatus(ctx context.Context, key types.NamespacedName) error {
+	old, err := r.overrides.ScaleOverrides(key.Namespace).Get(key.Name)
+	view := r.board.View(key.Namespace)
+	if err != nil || view == nil {
+		return nil //nolint:nilerr // A cache fails only for what is gone.
+	}
+	parsed := view.Parsed[key.Name]
+	if !parsed.Is(old) {
+		return nil // The Board will call when it has caught up.
+	}
+
+	next := old.DeepCopy()
+	if parsed.Rule == nil {
+		markInvalid(next, parsed.Errors)
+	} else {
+		standing := view.Standings[key.Name]
+		mark(next, time.Now(), standing, r.observe(key.Namespace, view, standing))
+	}
+	if equality.Semantic.DeepEqual(old.Status, next.Status) {
+		return nil
+	}
+	_, err = r.client.ScaleOverrides(key.Namespace).UpdateStatus(ctx, next, metav1.UpdateOptions{})
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil // An event follows.
+	} else if err != nil {
+		return err
+	}
+
+	// With its kind set, the recorder needs no scheme.
+	next.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind("ScaleOverride"))
+	for _, e := range news(old, next, view.Standings[key.Name]) {
+		r.recorder.Event(next, e.kind, e.reason, e.message)
+	}
+	return nil
+}
