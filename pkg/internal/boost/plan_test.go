@@ -167,10 +167,13 @@ func TestASecondCallTakesInAnotherWebhooksChange(t *testing.T) {
 
 func TestBaseRequests(t *testing.T) {
 	plain := newPod(100, 200)
-	for pod, want := range map[*corev1.Pod]bool{plain: false, admitted(Input{Pod: plain, Apps: []string{"app"}, Want: annotation.Boost{Factor: 4}}): true} {
-		got, boosted := BaseRequests(pod)
-		if diff := cmp.Diff(map[string]int64{"app": 100, "queue-proxy": 25}, got); diff != "" || boosted != want {
-			t.Errorf("boosted is %t, want %t; %s", boosted, want, diff)
+	boosted := admitted(Input{Pod: plain, Apps: []string{"app"}, Want: annotation.Boost{Factor: 4}})
+	if Marked(plain) || !Marked(boosted) {
+		t.Error("the wrong pod is marked")
+	}
+	for _, pod := range []*corev1.Pod{plain, boosted} {
+		if diff := cmp.Diff(map[string]int64{"app": 100, "queue-proxy": 25}, BaseRequests(pod)); diff != "" {
+			t.Error(diff)
 		}
 	}
 }

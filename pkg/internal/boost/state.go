@@ -90,14 +90,13 @@ func (s State) Encode() string {
 }
 
 // BaseRequests returns each container's CPU request as it is without a boost,
-// by name, and whether the pod may still be running with one. A container with
-// no request gives 0.
-func BaseRequests(pod *corev1.Pod) (millicores map[string]int64, boosted bool) {
-	millicores = make(map[string]int64, len(pod.Spec.Containers))
+// by name. A container with no request gives 0.
+func BaseRequests(pod *corev1.Pod) map[string]int64 {
+	millicores := make(map[string]int64, len(pod.Spec.Containers))
 	for _, c := range Base(pod).Spec.Containers {
 		millicores[c.Name] = Requests.CPU(&c.Resources)
 	}
-	return millicores, Marked(pod)
+	return millicores
 }
 
 // Base returns the pod as it is without a boost. It shares memory with pod.

@@ -4,7 +4,6 @@ package boost
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/watch"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
@@ -34,20 +34,17 @@ var boosted = labels.SelectorFromSet(labels.Set{boost.Label: "true"})
 func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	logger := logging.FromContext(ctx).Named("boost")
 	pods, deployments := podinformer.Get(ctx, serving.RevisionUID), deploymentinformer.Get(ctx, serving.RevisionUID)
+	if err := deployments.Informer().AddIndexers(quotaIndex); err != nil {
+		logger.Fatal("Could not index Deployments: ", err)
+	}
 	r := &reconciler{
 		client:      kubeclient.Get(ctx).CoreV1(),
 		pods:        pods.Lister(),
 		siblings:    workload.Setup(ctx),
-		deployments: deployments.Lister(),
+		deployments: deployments.Informer().GetIndexer(),
 		recorder:    events.NewRecorder(ctx),
 	}
-	r.PromoteFunc = func(bucket pkgreconciler.Bucket, enqueue func(pkgreconciler.Bucket, types.NamespacedName)) error {
-		all, err := r.pods.List(boosted)
-		for _, pod := range all {
-			enqueue(bucket, keyOf(pod))
-		}
-		return err
-	}
+	r.PromoteFunc = r.resume
 	impl := controller.NewContext(ctx, r, controller.ControllerOptions{
 		WorkQueueName: "boost", Logger: logger, Concurrency: workers,
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[any](time.Second, time.Minute),
@@ -60,12 +57,18 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 			}
 		}
 	})
-	_, podErr := pods.Informer().AddEventHandler(changed)
-	_, deploymentErr := deployments.Informer().AddEventHandler(changed)
-	if err := errors.Join(podErr, deploymentErr); err != nil {
-		logger.Fatal("Could not watch for boosted pods: ", err)
-	}
+	watch.Add(ctx, pods.Informer(), changed)
+	watch.Add(ctx, deployments.Informer(), changed)
 	return impl
+}
+
+// resume queues the boosted pods, whose timers may have run out while another led.
+func (r *reconciler) resume(bucket pkgreconciler.Bucket, enqueue func(pkgreconciler.Bucket, types.NamespacedName)) error {
+	all, err := r.pods.List(boosted)
+	for _, pod := range all {
+		enqueue(bucket, keyOf(pod))
+	}
+	return err
 }
 
 // affectedBy returns the pods whose boost a change to object could end.

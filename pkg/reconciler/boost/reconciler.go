@@ -3,16 +3,11 @@ package boost
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
-	appslisters "k8s.io/client-go/listers/apps/v1"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
@@ -34,10 +29,11 @@ const (
 type reconciler struct {
 	pkgreconciler.LeaderAwareFuncs
 
-	client      typedcorev1.PodsGetter
-	pods        corelisters.PodLister
-	siblings    workload.Pods
-	deployments appslisters.DeploymentLister
+	client   typedcorev1.PodsGetter
+	pods     corelisters.PodLister
+	siblings workload.Pods
+	// deployments has the quotaIndex.
+	deployments cache.Indexer
 	recorder    record.EventRecorder
 }
 
@@ -65,6 +61,8 @@ func (r *reconciler) Reconcile(ctx context.Context, key string) error {
 		}
 	}
 
+	ctx, cancel := context.WithTimeout(ctx, pkgreconciler.DefaultTimeout)
+	defer cancel()
 	switch step, err := advance(ctx, r.client, state, pod); {
 	case err != nil:
 		r.recorder.Eventf(pod, corev1.EventTypeWarning, reasonUnboostFailed, "The pod keeps its CPU boost for now: %v", err)
@@ -82,19 +80,8 @@ func (r *reconciler) Reconcile(ctx context.Context, key string) error {
 
 func (r *reconciler) due(state boost.State, pod *corev1.Pod) (time.Time, boost.Cause) {
 	due, cause := state.Due(pod, r.siblings.Of(pod.Labels[serving.RevisionUID]))
-	if time.Now().Before(due) {
-		deployments, _ := r.deployments.Deployments(pod.Namespace).List(labels.Everything()) // A cache does not fail.
-		if slices.ContainsFunc(deployments, shortOfCPUQuota) {
-			return time.Time{}, boost.QuotaRanShort
-		}
+	if time.Now().Before(due) && r.quotaRanShort(pod.Namespace) {
+		return time.Time{}, boost.QuotaRanShort
 	}
 	return due, cause
-}
-
-// A quota's refusal lists only the resources that ran out.
-var cpuInRefusal = regexp.MustCompile(`[ ,.]cpu=`)
-
-func shortOfCPUQuota(d *appsv1.Deployment) bool {
-	block := workload.Count(d, nil).Block
-	return block.Reason == workload.QuotaExceeded && cpuInRefusal.MatchString(block.Detail)
 }

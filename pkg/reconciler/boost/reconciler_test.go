@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/fake"
-	appslisters "k8s.io/client-go/listers/apps/v1"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/cache"
@@ -106,10 +105,8 @@ func makeUnschedulable(pod *corev1.Pod, message string) {
 
 // newReconciler is a controller that has just started.
 func (w *world) newReconciler() *reconciler {
-	newIndexer := func() cache.Indexer {
-		return cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
-	}
-	pods, deployments := newIndexer(), newIndexer()
+	pods := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
+	deployments := cache.NewIndexer(cache.MetaNamespaceKeyFunc, quotaIndex)
 	siblings, err := workload.NewPods(pods)
 	w.must(errors.Join(err, pods.Add(w.pod())))
 	for _, object := range w.others {
@@ -121,7 +118,7 @@ func (w *world) newReconciler() *reconciler {
 	}
 	r := &reconciler{
 		client: w.client.CoreV1(), pods: corelisters.NewPodLister(pods), siblings: siblings,
-		deployments: appslisters.NewDeploymentLister(deployments), recorder: w.events,
+		deployments: deployments, recorder: w.events,
 	}
 	w.must(r.Promote(pkgreconciler.UniversalBucket(), nil))
 	return r
@@ -206,6 +203,9 @@ func TestWhenABoostEnds(t *testing.T) {
 		refuse("pods=1")
 		w.expect("wait 1m0s, 400/800")
 		refuse("limits.cpu=200m")
+		d.Namespace = "another"
+		w.expect("wait 1m0s, 400/800")
+		d.Namespace = "ns"
 		if got := w.newReconciler().affectedBy(d); len(got) != 1 {
 			w.Errorf("the Deployment wakes %d pods, want 1", len(got))
 		}

@@ -82,7 +82,7 @@ func sum(now time.Time, samples []sample) (u load.Usage) {
 
 // requested returns the cores that the app's containers request without a boost, if each does.
 func (a App) requested(pod *corev1.Pod) (cores float64, ok bool) {
-	millicores, _ := boost.BaseRequests(pod)
+	millicores := boost.BaseRequests(pod)
 	for _, name := range a.Containers {
 		if millicores[name] <= 0 {
 			return 0, false

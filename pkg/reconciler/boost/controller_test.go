@@ -1,0 +1,28 @@
+package boost
+
+import (
+	"testing"
+	"testing/synctest"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/apitest"
+)
+
+func TestABoostThatEndedWhileAnotherLedIsCleared(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api, ref := apitest.New(t), apitest.Ref{Resource: "pods", Namespace: "ns", Name: "pod"}
+		replica := api.Start("a", NewController)
+		replica.Promote()
+		replica.Demote()
+		api.Put(`{apiVersion: v1, kind: Pod, metadata: {namespace: ns, name: pod, labels: {%s: "true"}}}`, boost.Label)
+		if synctest.Wait(); len(api.Writes()) > 0 {
+			t.Error("a standby wrote")
+		}
+		replica.Promote()
+		if synctest.Wait(); boost.Marked(apitest.Get[corev1.Pod](api, ref)) {
+			t.Error("the pod is still marked")
+		}
+	})
+}
