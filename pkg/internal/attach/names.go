@@ -25,6 +25,7 @@ const (
 	Stock = "headroom-stock-autoscaler"
 
 	// RestartKey is on the stock autoscaler's pod template once Headroom has restarted it.
+	// It names the attachment that did, so writing the same name again restarts nothing.
 	RestartKey = "scaling.headroom.dev/restarted-for-attachment"
 	// ManageSelectorEnv is false on a controller that leaves the selector to the user.
 	ManageSelectorEnv = "RELAY_MANAGE_SELECTOR"

@@ -17,10 +17,6 @@ import (
 )
 
 const (
-	// restartKey on the stock autoscaler's pod template names the attachment that
-	// restarted it. Writing the same name again restarts nothing.
-	restartKey = attach.RestartKey
-
 	// settle is the time for the nodes' proxies to learn of a new selector. Until
 	// they have, an activator may still open a socket to the stock autoscaler.
 	settle = 3 * time.Second
@@ -67,7 +63,7 @@ func (r *reconciler) attach(ctx context.Context, p path, a attachment) error {
 	}
 	if r.switches.TokensAt(r.now()) < 1 {
 		r.announce(ctx, p, corev1.EventTypeWarning, "SelectorContested", "The selector keeps changing back, so Headroom now sets it once a minute. "+
-			"If an operator or a GitOps tool owns this Service, set "+manageSelectorEnv+"=false and change the selector there.")
+			"If an operator or a GitOps tool owns this Service, set "+attach.ManageSelectorEnv+"=false and change the selector there.")
 		return controller.NewRequeueAfter(switchEvery / 4)
 	}
 	if err := attach.Point(ctx, r.kube, p.service, attach.Relay); err != nil {
@@ -112,7 +108,7 @@ func (r *reconciler) moveSockets(ctx context.Context, p path, a attachment) erro
 }
 
 func (r *reconciler) restartStock(ctx context.Context, a attachment) error {
-	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, restartKey, a.Since.Format(time.RFC3339Nano))
+	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, attach.RestartKey, a.Since.Format(time.RFC3339Nano))
 	if _, err := r.kube.AppsV1().Deployments(r.servingNamespace).Patch(ctx, attach.Autoscaler, types.MergePatchType, patch,
 		metav1.PatchOptions{FieldManager: attach.FieldManager}); err != nil {
 		return fmt.Errorf("restarting the stock autoscaler: %w", err)

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/utils/ptr"
 	pkgreconciler "knative.dev/pkg/reconciler"
@@ -123,6 +124,24 @@ func TestStandbyWritesNothing(t *testing.T) {
 	if writes, _ := w.pass(); len(writes) > 0 {
 		t.Errorf("Wrote %v", writes)
 	}
+}
+
+func TestAnAttachmentPassedBackAndForthRestartsOnce(t *testing.T) {
+	w := newWorld(t)
+	w.setRelay(true)
+	replicas := [2]*reconciler{w.r}
+	w.startController()
+	replicas[1] = w.r
+	for turn := range 10 {
+		w.r.Demote(pkgreconciler.UniversalBucket())
+		w.r = replicas[turn%2]
+		w.must(w.r.Promote(pkgreconciler.UniversalBucket(), func(pkgreconciler.Bucket, types.NamespacedName) {
+			_, _ = w.pass() // It may ask to be called again, but the lead moves first.
+		}))
+		w.now = w.now.Add(time.Second)
+	}
+	w.want(attach.Relay, 1)
+	w.wantEvents("RelayAttached", "AutoscalerRestarted")
 }
 
 func TestUsersSelectorIsNeverWritten(t *testing.T) {
@@ -244,12 +263,14 @@ func TestObjectsAreRepairedAndUpgradedAndKeepUsersAdditions(t *testing.T) {
 
 func TestSettings(t *testing.T) {
 	read := func(image, manage string) (settings, error) {
-		return readSettings(func(name string) string { return map[string]string{imageEnv: image, manageSelectorEnv: manage}[name] })
+		return readSettings(func(name string) string {
+			return map[string]string{imageEnv: image, attach.ManageSelectorEnv: manage}[name]
+		})
 	}
 	if got, err := read("relay:1", " FALSE\n"); err != nil || got != (settings{image: "relay:1", networkPolicies: true}) {
 		t.Errorf("Settings = %+v, %v", got, err)
 	}
-	for _, test := range [][3]string{{"", "", imageEnv}, {"ko://example.com/relay", "", imageEnv}, {"relay:1", "manual", manageSelectorEnv}} {
+	for _, test := range [][3]string{{"", "", imageEnv}, {"ko://example.com/relay", "", imageEnv}, {"relay:1", "manual", attach.ManageSelectorEnv}} {
 		if _, err := read(test[0], test[1]); err == nil || !strings.Contains(err.Error(), test[2]) {
 			t.Errorf("%q: error %v does not name %s", test[:2], err, test[2])
 		}

@@ -11,26 +11,23 @@ import (
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	appsinformers "k8s.io/client-go/informers/apps/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	networkinginformers "k8s.io/client-go/informers/networking/v1"
 	policyinformers "k8s.io/client-go/informers/policy/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/kubernetes/scheme"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
-	pkgreconciler "knative.dev/pkg/reconciler"
 	"knative.dev/pkg/system"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/watch"
 )
 
 // NewController returns the controller of the relay and its attachment. It reads
@@ -47,17 +44,14 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	r := &reconciler{
 		settings: settings,
 		kube:     kube,
-		events:   newRecorder(ctx, kube, settings.servingNamespace),
+		events:   events.NewRecorder(ctx),
 		now:      time.Now,
 		switches: newSwitchLimiter(),
 		askRelay: func(ctx context.Context, pod *corev1.Pod) ([]netip.Addr, error) {
 			return source.ConnectedActivators(ctx, attach.FeedAddress(pod))
 		},
 	}
-	r.PromoteFunc = func(bucket pkgreconciler.Bucket, enqueue func(pkgreconciler.Bucket, types.NamespacedName)) error {
-		enqueue(bucket, r.key())
-		return nil
-	}
+	r.PromoteFunc = r.resume
 	impl := controller.NewContext(ctx, r, controller.ControllerOptions{
 		WorkQueueName: "relay",
 		Logger:        logger,
@@ -66,8 +60,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[any](50*time.Millisecond, 5*time.Second),
 	})
 	for _, informer := range newInformers(kube, settings.servingNamespace) {
-		// Only a stopped informer refuses a handler.
-		_, _ = informer.AddEventHandler(controller.HandleAll(impl.EnqueueSentinel(r.key())))
+		watch.Add(ctx, informer, controller.HandleAll(impl.EnqueueSentinel(r.key())))
 		go informer.RunWithContext(ctx)
 	}
 	return impl
@@ -90,10 +83,4 @@ func newInformers(kube kubernetes.Interface, namespace string) []cache.SharedInd
 		networkinginformers.NewFilteredNetworkPolicyInformer(kube, namespace, 0, nil, named(attach.Relay)),
 		networkinginformers.NewFilteredNetworkPolicyInformer(kube, namespace, 0, nil, named(attach.Stock)),
 	}
-}
-
-func newRecorder(ctx context.Context, kube kubernetes.Interface, namespace string) record.EventRecorder {
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
-	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: kube.CoreV1().Events(namespace)})
-	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: controllerApp})
 }

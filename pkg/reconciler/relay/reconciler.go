@@ -68,6 +68,12 @@ func (r *reconciler) key() types.NamespacedName {
 	return types.NamespacedName{Namespace: r.servingNamespace, Name: attach.Relay}
 }
 
+// resume asks for a pass. All that an earlier leader knew is in the cluster.
+func (r *reconciler) resume(bucket pkgreconciler.Bucket, enqueue func(pkgreconciler.Bucket, types.NamespacedName)) error {
+	enqueue(bucket, r.key())
+	return nil
+}
+
 // Reconcile makes one pass. KPA services work after each of its writes, so it
 // may die, or lose its rights, between any two. It never acts on a failed read.
 func (r *reconciler) Reconcile(ctx context.Context, key string) error {

@@ -22,7 +22,6 @@ type settings struct {
 
 const (
 	imageEnv           = "RELAY_IMAGE"
-	manageSelectorEnv  = attach.ManageSelectorEnv
 	networkPoliciesEnv = "RELAY_NETWORK_POLICIES"
 )
 
@@ -41,7 +40,7 @@ func readSettings(getenv func(string) string) (settings, error) {
 	}
 	s := settings{
 		image:           strings.TrimSpace(getenv(imageEnv)),
-		manageSelector:  enabled(manageSelectorEnv),
+		manageSelector:  enabled(attach.ManageSelectorEnv),
 		networkPolicies: enabled(networkPoliciesEnv),
 	}
 	if s.image == "" || strings.HasPrefix(s.image, "ko://") {

@@ -69,6 +69,7 @@ func (w *world) startController() {
 		now:      func() time.Time { return w.now },
 		askRelay: func(context.Context, *corev1.Pod) ([]netip.Addr, error) { return w.heard, w.silent },
 	}
+	w.r.PromoteFunc = w.r.resume
 	w.must(w.r.Promote(pkgreconciler.UniversalBucket(), nil))
 }
 
@@ -128,7 +129,7 @@ func (w *world) pass() (writes []clienttesting.Action, err error) {
 	err = w.r.Reconcile(logging.WithLogger(w.t.Context(), zap.NewNop().Sugar()), w.r.key().String())
 	writes = slices.DeleteFunc(w.kube.Actions()[before:], func(a clienttesting.Action) bool { return !isWrite(a) })
 	if stock, err := w.kube.Tracker().Get(appsv1.SchemeGroupVersion.WithResource("deployments"), serving, attach.Autoscaler); err == nil {
-		if mark := stock.(*appsv1.Deployment).Spec.Template.Annotations[restartKey]; mark != "" && !slices.Contains(w.restarts, mark) {
+		if mark := stock.(*appsv1.Deployment).Spec.Template.Annotations[attach.RestartKey]; mark != "" && !slices.Contains(w.restarts, mark) {
 			w.restarts = append(w.restarts, mark)
 		}
 	}
