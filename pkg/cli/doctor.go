@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/checkup"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -51,7 +52,7 @@ a check fails. A check that you lack the rights for is skipped.`,
 }
 
 func writeResults(w io.Writer, results []checkup.Result) error {
-	table := newTable(w)
+	table := display.NewTable(w)
 	for _, r := range results {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", r.Status, r.Check, r.Finding)
 		if r.Fix != "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/lint"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/manifest"
 )
@@ -67,11 +68,6 @@ func writeLintReport(w io.Writer, format outputFormat, report lint.Report, faile
 }
 
 func lintSummary(report lint.Report) string {
-	count := func(n int, noun string) string {
-		if n == 1 {
-			return "1 " + noun
-		}
-		return fmt.Sprintf("%d %ss", n, noun)
-	}
-	return fmt.Sprintf("%s checked: %s, %s", count(report.Checked, "object"), count(report.Errors, "error"), count(report.Warnings, "warning"))
+	return fmt.Sprintf("%s checked: %s, %s",
+		display.Count(report.Checked, "object"), display.Count(report.Errors, "error"), display.Count(report.Warnings, "warning"))
 }

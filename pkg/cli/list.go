@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 )
 
@@ -105,7 +106,7 @@ func (s *answerSource) askEverywhere(ctx context.Context) (finding, error) {
 }
 
 func writeRevisions(out io.Writer, revisions []explain.Revision, withNamespace bool) error {
-	table := newTable(out)
+	table := display.NewTable(out)
 	line := func(namespace string, cells []string) {
 		if withNamespace {
 			fmt.Fprint(table, namespace, "\t")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 )
@@ -42,9 +41,4 @@ func writeJSON[T any](w io.Writer, value T) error {
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
 	return enc.Encode(value)
-}
-
-// newTable aligns tab-separated cells. The caller flushes it.
-func newTable(w io.Writer) *tabwriter.Writer {
-	return tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 }

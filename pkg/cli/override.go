@@ -13,6 +13,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 )
 
@@ -101,7 +102,7 @@ func writeOpenings(w io.Writer, rule *override.Rule, now time.Time) error {
 	if !ok {
 		return nil
 	}
-	table := newTable(w)
+	table := display.NewTable(w)
 	fmt.Fprintln(table, "OPENS\tCLOSES")
 	for shown := 0; ok && shown < previewedOpenings; shown++ {
 		closes := "when deleted"

@@ -7,13 +7,13 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 )
 
@@ -62,13 +62,13 @@ func newOverrideListCommand(kube *genericclioptions.ConfigFlags) *cobra.Command 
 }
 
 func writeOverrides(w io.Writer, overrides []v1alpha1.ScaleOverride, withNamespace bool) error {
-	table := newTable(w)
+	table := display.NewTable(w)
 	row := func(cells ...string) {
 		if !withNamespace {
 			cells = cells[1:]
 		}
 		for i, cell := range cells {
-			cells[i] = cmp.Or(printableText(cell), "-")
+			cells[i] = cmp.Or(display.Printable(cell), "-")
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
@@ -94,20 +94,10 @@ func writeOverrides(w io.Writer, overrides []v1alpha1.ScaleOverride, withNamespa
 func writeOverrideDetail(w io.Writer, o *v1alpha1.ScaleOverride) error {
 	fmt.Fprintln(w)
 	for _, c := range troubles(o) {
-		fmt.Fprintf(w, "%s: %s\n", c.Reason, printableText(c.Message))
+		fmt.Fprintf(w, "%s: %s\n", c.Reason, display.Printable(c.Message))
 	}
 	if rule, errs := override.Parse(o); errs == nil {
 		return writeOpenings(w, rule, time.Now())
 	}
 	return nil
-}
-
-// printableText keeps somebody else's text from breaking a table or steering the terminal.
-func printableText(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return ' '
-	}, text)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 )
 
@@ -86,7 +87,7 @@ func (o *overrideSetOptions) run(cmd *cobra.Command, services []string) error {
 	}
 	fmt.Fprintf(out, "Override %s sets %s on %s.\n", saved.Name, describeEffect(&saved.Spec), override.DescribeTarget(&saved.Spec.Target))
 	if replaced != "" {
-		fmt.Fprintf(out, "It replaces one that set %s.\n", printableText(replaced))
+		fmt.Fprintf(out, "It replaces one that set %s.\n", display.Printable(replaced))
 	}
 	return writeOpenings(out, rule, now)
 }
@@ -138,7 +139,7 @@ func (o *overrideSetOptions) save(ctx context.Context, client scalingclient.Scal
 			return err
 		case o.name == "" && (old.Labels[madeByKey] != madeByValue || repeats(old) != repeats(object)):
 			return fmt.Errorf("override %[1]s exists, and sets %[2]s; give another --name to add to it, or --name %[1]s to replace it",
-				old.Name, printableText(describeEffect(&old.Spec)))
+				old.Name, display.Printable(describeEffect(&old.Spec)))
 		}
 		replaced, old.Spec = describeEffect(&old.Spec), object.Spec
 		saved, err = client.Update(ctx, old, metav1.UpdateOptions{})
@@ -164,7 +165,7 @@ func awaitStatus(ctx context.Context, client scalingclient.ScaleOverrideInterfac
 	}
 	for _, c := range troubles(o) {
 		if c.Type != "PodsReady" {
-			fmt.Fprintln(notes, "Warning:", printableText(c.Message))
+			fmt.Fprintln(notes, "Warning:", display.Printable(c.Message))
 		}
 	}
 	return o

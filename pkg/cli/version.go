@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
 )
 
@@ -33,7 +34,7 @@ func newVersionCommand() *cobra.Command {
 		if *format == outputJSON {
 			return writeJSON(cmd.OutOrStdout(), facts)
 		}
-		table := newTable(cmd.OutOrStdout())
+		table := display.NewTable(cmd.OutOrStdout())
 		fmt.Fprintf(table, "Version:\t%s\nBuilt with:\tKnative Serving %s, %s, %s\n", facts.Version, facts.Serving, facts.Go, facts.Platform)
 		return table.Flush()
 	}

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 // Kind sorts Problems by their cause.
@@ -33,22 +34,7 @@ type Problem struct {
 func (p Problem) String() string { return p.Message }
 
 func newProblem(kind Kind, key, value, text string) Problem {
-	return Problem{Kind: kind, Key: key, Value: value, Message: fmt.Sprintf("%s: %s %s", bare(key), quote(value), text)}
-}
-
-// quote makes a user's text safe to show on one line.
-func quote(text string) string {
-	const most = 80
-	if runes := []rune(text); len(runes) > most {
-		text = string(runes[:most]) + "..."
-	}
-	return strconv.Quote(text)
-}
-
-// bare is quote without the quotation marks.
-func bare(text string) string {
-	quoted := quote(text)
-	return quoted[1 : len(quoted)-1]
+	return Problem{Kind: kind, Key: key, Value: value, Message: fmt.Sprintf("%s: %s %s", display.Bare(key), display.Quote(value), text)}
 }
 
 func sorted(problems []Problem) []Problem {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 // ClassOf returns the class that a Revision with these annotations gets.
@@ -45,7 +47,7 @@ func (r *reader) reviewOtherClass(class string) {
 	r.boost()
 	for _, k := range keys {
 		if k.scope == ours {
-			r.warn(k, "has no effect on the class %s. Set %s: %q", quote(class), keyClass.spellings[0], Class)
+			r.warn(k, "has no effect on the class %s. Set %s: %q", display.Quote(class), keyClass.spellings[0], Class)
 		}
 	}
 	// Another class may have keys of its own, so only near misses count.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 var errEmpty = errors.New("it is empty")
@@ -63,7 +65,7 @@ func whole(low, high int32) func(string) (int32, error) {
 		}
 		n, err := strconv.ParseInt(text, 10, 64)
 		if errors.Is(err, strconv.ErrSyntax) {
-			return 0, fmt.Errorf("%s is not a whole number", quote(text))
+			return 0, fmt.Errorf("%s is not a whole number", display.Quote(text))
 		}
 		if err != nil || n < int64(low) || n > int64(high) {
 			return 0, fmt.Errorf("the number must be from %d to %d", low, high)
@@ -80,7 +82,7 @@ func number(low, high float64) func(string) (float64, error) {
 		}
 		n, err := strconv.ParseFloat(text, 64)
 		if errors.Is(err, strconv.ErrSyntax) || math.IsNaN(n) {
-			return 0, fmt.Errorf("%s is not a number", quote(text))
+			return 0, fmt.Errorf("%s is not a number", display.Quote(text))
 		}
 		if n < low || n > high {
 			return 0, fmt.Errorf("the number must be from %s to %s", plain(low), plain(high))
@@ -141,7 +143,7 @@ func nanoseconds(text string) (float64, error) {
 	for first := true; first || rest != ""; first = false {
 		term := durationTerm.FindStringSubmatch(rest)
 		if term == nil || units[term[2]] == 0 {
-			return 0, fmt.Errorf("%s is not a time with a unit (s, m or h)", quote(text))
+			return 0, fmt.Errorf("%s is not a time with a unit (s, m or h)", display.Quote(text))
 		}
 		n, _ := strconv.ParseFloat(term[1], 64) // The pattern admits only numbers; too large a one is +Inf.
 		sum += math.Round(n * float64(units[term[2]]))

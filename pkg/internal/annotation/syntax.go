@@ -10,6 +10,7 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 )
 
@@ -28,7 +29,7 @@ const (
 func ParseBuffer(text string) (decider.Buffer, error) {
 	buffer, err := parseBounded(text, parseBuffer)
 	if err != nil {
-		return buffer, fmt.Errorf("%s is not valid: %w. Write, for example, %s", quote(text), err, keyBuffer.example)
+		return buffer, fmt.Errorf("%s is not valid: %w. Write, for example, %s", display.Quote(text), err, keyBuffer.example)
 	}
 	return buffer, nil
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 func expect[T any](t *testing.T, parse func(string) (T, error), want T, spellings ...string) {
@@ -77,7 +78,7 @@ func TestBadValuesNameTheKeyAndAFormThatWorks(t *testing.T) {
 			}
 			message := errs[0].Message
 			_, examples, ok := strings.Cut(message, "Write, for example, ")
-			if !ok || !strings.HasPrefix(message, Prefix+name+": "+quote(value)) || len(message) > 400 {
+			if !ok || !strings.HasPrefix(message, Prefix+name+": "+display.Quote(value)) || len(message) > 400 {
 				t.Errorf("unhelpful message: %s", message)
 			}
 			for _, example := range quotedExample.FindAllStringSubmatch(examples, -1) {

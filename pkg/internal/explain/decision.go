@@ -23,7 +23,7 @@ type Facts struct {
 func (f *Facts) Decision() *Decision {
 	p, d := f.Plan, &f.Plan.Decision
 	out := &Decision{
-		Metric: MetricName(f.Settings.Sizing.Metric), Load: Round(p.Load.Newest),
+		Metric: metricName(f.Settings.Sizing.Metric), Load: Round(p.Load.Newest),
 		Demand: d.Ranged, Desired: p.Replicas, Floor: d.Floor.Pods,
 		DataAgeSeconds: Round(f.DataAge.Seconds()), Missing: missing(p.Gap),
 	}
@@ -36,8 +36,8 @@ func (f *Facts) Decision() *Decision {
 	return out
 }
 
-// MetricName is the value of the metric annotation.
-func MetricName(m load.Metric) string {
+// metricName is the value of the metric annotation.
+func metricName(m load.Metric) string {
 	switch m {
 	case load.RPS:
 		return "rps"

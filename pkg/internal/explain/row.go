@@ -3,6 +3,8 @@ package explain
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 // Columns heads the one-line view of a Revision.
@@ -25,7 +27,7 @@ func (r *Revision) Row() []string {
 	}
 	cells := []string{r.Name, string(r.Mode), load, demand, desired, fmt.Sprint(r.Pods.Requested), fmt.Sprint(r.Pods.Ready), bounds, rule, problem}
 	for i, cell := range cells {
-		cells[i] = plain(cell)
+		cells[i] = display.Printable(cell)
 	}
 	return cells
 }

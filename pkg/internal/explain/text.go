@@ -10,6 +10,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 // page gathers lines for people.
@@ -20,7 +21,7 @@ type page struct {
 }
 
 func (p *page) line(format string, args ...any) {
-	p.WriteString(plain(fmt.Sprintf(format, args...)))
+	p.WriteString(display.Printable(fmt.Sprintf(format, args...)))
 	p.WriteByte('\n')
 }
 
@@ -56,17 +57,9 @@ func (a *Answer) Text(zone *time.Location, history bool) string {
 		if p.Len() > 0 {
 			p.line("")
 		}
-		p.line("Unrouted and at zero: %s", some(resting))
+		p.line("Unrouted and at zero: %s", display.Some(resting))
 	}
 	return p.String()
-}
-
-func some(names []string) string {
-	const most = 5
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }
 
 func (p *page) revision(r *Revision) {

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
 )
@@ -59,26 +59,11 @@ func ruleInWords(rule decider.Reason, by string) string {
 	return strings.TrimSpace(name + " " + by)
 }
 
-func pods(n int32) string {
-	if n == 1 {
-		return "1 pod"
-	}
-	return fmt.Sprintf("%d pods", n)
-}
+func pods(n int32) string { return display.Count(n, "pod") }
 
 func number(x float64) string { return strconv.FormatFloat(Round(x), 'f', -1, 64) }
 
 func duration(d time.Duration) string { return annotation.FormatDuration(d) }
-
-// plain keeps text from the cluster on its line, and from steering a terminal.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
 
 // source names what set a bound.
 func source(b decider.Bound) string { return ruleInWords(b.Reason, b.By) }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 )
 
 //go:embed page.html
@@ -130,8 +132,7 @@ func ticks(seconds int) []tick {
 	}
 	var all []tick
 	for t := 0; t < seconds; t += step {
-		label := (time.Duration(t) * time.Second).String()
-		label = strings.Replace(strings.Replace(label, "m0s", "m", 1), "h0m", "h", 1)
+		label := annotation.FormatDuration(time.Duration(t) * time.Second)
 		all = append(all, tick{Percent: math.Round(1e4*float64(t)/float64(seconds)) / 100, Label: label})
 	}
 	return all

@@ -7,9 +7,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 )
 
@@ -84,7 +84,7 @@ func Describe(s *sim.Scenario) string {
 
 func (s *Simulation) headline() string {
 	first := s.Runs[0]
-	return fmt.Sprintf("%d requests over %v; %s", first.Requests, first.Length.Round(time.Second), Describe(s.Scenario))
+	return fmt.Sprintf("%s over %v; %s", display.Count(first.Requests, "request"), first.Length.Round(time.Second), Describe(s.Scenario))
 }
 
 // summary is the side-by-side table, its heading first.
@@ -116,7 +116,7 @@ func (s *Simulation) summary() [][]string {
 
 // WriteTable writes the summary for people.
 func (s *Simulation) WriteTable(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	table := display.NewTable(w)
 	fmt.Fprintf(table, "%s\n\n", s.headline())
 	for _, row := range s.summary() {
 		fmt.Fprintln(table, strings.Join(row, "\t"))

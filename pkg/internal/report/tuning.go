@@ -5,9 +5,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/tune"
 )
@@ -23,8 +23,8 @@ type Tuning struct {
 
 // WriteText writes the answer for people: what to paste, how it compares, and the frontiers.
 func (t *Tuning) WriteText(w io.Writer) error {
-	out := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(out, "Goal: a %v. %d requests; %s.\n", t.Goal, len(t.Scenario.Requests), Describe(t.Scenario))
+	out := display.NewTable(w)
+	fmt.Fprintf(out, "Goal: a %v. %s; %s.\n", t.Goal, display.Count(len(t.Scenario.Requests), "request"), Describe(t.Scenario))
 	if t.Split > 0 {
 		fmt.Fprintf(out, "Tuned on the first %v, and checked on the rest.\n", t.Split)
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 // column is where one of a request's two values stands.
@@ -68,7 +70,7 @@ func columnsWhere(names []string, fits func(int, string) bool) []column {
 	for i, name := range names {
 		if fits(i, name) {
 			_, unit := splitUnit(name)
-			found = append(found, column{index: i, label: strings.Trim(quote(name), `"`), unit: unit})
+			found = append(found, column{index: i, label: display.Bare(name), unit: unit})
 		}
 	}
 	return found
@@ -84,7 +86,7 @@ func (r *role) onlyOne(found []column) error {
 
 func (r *role) lack(chosen string) string {
 	if chosen != "" {
-		return fmt.Sprintf("no column is %s (%s)", quote(chosen), r.flag)
+		return fmt.Sprintf("no column is %s (%s)", display.Quote(chosen), r.flag)
 	}
 	return fmt.Sprintf("no column looks like the %s (give its name or number with %s)", r.what, r.flag)
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 // maxPreamble is how many lines of titles may come before the header.
@@ -109,7 +111,7 @@ func (h *header) repeatedBy(cells []string) bool {
 func (h *header) checkWidth(cells []string) error {
 	switch {
 	case len(cells) <= max(h.arrival.index, h.duration.index, h.date):
-		return fmt.Errorf("the row has %d of the header's %d columns: %s", len(cells), len(h.names), quote(strings.Join(cells, string(h.separator))))
+		return fmt.Errorf("the row has %d of the header's %d columns: %s", len(cells), len(h.names), display.Quote(strings.Join(cells, string(h.separator))))
 	case len(cells) > len(h.names) && !isFiller(cells[len(h.names):]):
 		return fmt.Errorf("the row has %d columns and the header %d: put quotes around a value that holds a %q", len(cells), len(h.names), h.separator)
 	case h.separator == '\t' && slices.ContainsFunc(cells, func(c string) bool { return strings.Contains(c, "\n") && strings.Contains(c, "\t") }):
@@ -157,7 +159,7 @@ func (m *miss) explain(o Options) error {
 	const most = 20
 	var names []string
 	for i, name := range h.names[:min(most, len(h.names))] {
-		names = append(names, strconv.Itoa(i+1)+" "+quote(name))
+		names = append(names, strconv.Itoa(i+1)+" "+display.Quote(name))
 	}
 	return fmt.Errorf("line %d: %s; its columns are %s", h.linesBefore, strings.Join(lacks, ", and "), strings.Join(names, ", "))
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 var (
@@ -53,7 +55,7 @@ func (n *numbers) check() error {
 		}
 	}
 	return fmt.Errorf("line %d: %s is ambiguous: its mark may be a decimal or a thousands mark; set --decimal point or --decimal comma",
-		doubt.doubtLine, quote(doubt.doubtText))
+		doubt.doubtLine, display.Quote(doubt.doubtText))
 }
 
 func (n *numbers) parseDuration(line int, text string) (time.Duration, error) {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
 
 const (
@@ -134,10 +136,10 @@ func (t *table) add(line int, cells []string) error {
 	var r Request
 	var err error
 	if r.Arrival, err = t.arrivals.parse(line, arrival, t.requests); err != nil {
-		return fmt.Errorf("%s %s %w", h.arrival.label, quote(arrival), err)
+		return fmt.Errorf("%s %s %w", h.arrival.label, display.Quote(arrival), err)
 	}
 	if r.Duration, err = t.durations.parseDuration(line, duration); err != nil {
-		return fmt.Errorf("%s %s %w", h.duration.label, quote(duration), err)
+		return fmt.Errorf("%s %s %w", h.duration.label, display.Quote(duration), err)
 	}
 	t.requests, t.lines = append(t.requests, r), append(t.lines, int32(line)) //nolint:gosec // Only for a message.
 	return nil
@@ -183,13 +185,4 @@ func (t *table) finish() ([]Request, error) {
 		return cmp.Or(cmp.Compare(a.Arrival, b.Arrival), cmp.Compare(a.Duration, b.Duration))
 	})
 	return t.requests, nil
-}
-
-// quote shows a cell in a message, cut short if it is long.
-func quote(text string) string {
-	const most = 60
-	if runes := []rune(text); len(runes) > most {
-		text = string(runes[:most]) + "…"
-	}
-	return fmt.Sprintf("%q", text)
 }

@@ -19,11 +19,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 )
 
-const (
-	checkWithin = 2 * time.Minute
-	// mostNames is how many objects a finding names.
-	mostNames = 5
-)
+const checkWithin = 2 * time.Minute
 
 // Status is how a check came out.
 type Status string
@@ -147,11 +143,4 @@ func (d *Doctor) matching(test func(*pav1alpha1.PodAutoscaler) bool) (names []st
 		}
 	}
 	return names, err
-}
-
-func some(names []string) string {
-	if len(names) > mostNames {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNames], ", "), len(names)-mostNames)
-	}
-	return strings.Join(names, ", ")
 }

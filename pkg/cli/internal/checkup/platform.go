@@ -15,6 +15,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
 )
@@ -53,7 +54,7 @@ func (d *Doctor) versions(ctx context.Context) (Result, error) {
 // lacking is a failure if some Revision uses what is absent, and else a warning.
 func (d *Doctor) lacking(finding, fix string, uses func(*pav1alpha1.PodAutoscaler) bool) (Result, error) {
 	if users, _ := d.matching(uses); len(users) > 0 {
-		return found(Failed, finding+" Needed by "+some(users)+".", fix)
+		return found(Failed, finding+" Needed by "+display.Some(users)+".", fix)
 	}
 	return found(Warning, finding, fix)
 }

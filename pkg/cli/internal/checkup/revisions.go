@@ -15,6 +15,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 )
 
@@ -50,7 +51,7 @@ func (d *Doctor) scraping(ctx context.Context) (Result, error) {
 	}
 	switch {
 	case len(silent) > 0:
-		return found(status, "The controller cannot read the pods of "+some(silent)+". Under Headroom, such a Revision does not scale down.",
+		return found(status, "The controller cannot read the pods of "+display.Some(silent)+". Under Headroom, such a Revision does not scale down.",
 			fmt.Sprintf("In your NetworkPolicy or mesh, let namespace %s reach those pods on port 9090.", d.SystemNamespace))
 	case asked == 0:
 		return found(Skipped, "No Revision has a ready pod to try.", "")
@@ -106,7 +107,7 @@ func (d *Doctor) classes(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	if len(orphans) > 0 {
-		return found(Failed, "No autoscaler serves "+some(orphans)+".",
+		return found(Failed, "No autoscaler serves "+display.Some(orphans)+".",
 			"Install or repair that class, or move the Service: kn-headroom migrate SERVICE --to headroom")
 	}
 	return ok("Each of %d PodAutoscalers has an autoscaler.", len(pas))
