@@ -67,7 +67,7 @@ in that namespace only.`,
 			return fmt.Errorf("%q cannot be the name of a Service: use lower-case letters, digits and '-'", e.name)
 		}
 		if cmd.Flags().Changed("since") {
-			if e.since, err = annotation.ParseDuration(*since, time.Second, maxSince); err != nil {
+			if e.since, err = annotation.ParseDurationOrSeconds(*since, time.Second, maxSince); err != nil {
 				return fmt.Errorf("--since %q: %w", *since, err)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/trace"
 )
@@ -26,12 +27,8 @@ func (d *typedDuration) String() string {
 func (d *typedDuration) Type() string { return "duration" }
 
 func (d *typedDuration) Set(text string) error {
-	text = strings.ToLower(strings.Join(strings.Fields(text), ""))
-	if strings.Trim(text, "0123456789.") == "" {
-		text += "s"
-	}
-	value, err := time.ParseDuration(text)
-	if err != nil || value < 0 || value > trace.MaxLength {
+	value, err := annotation.ParseDurationOrSeconds(text, 0, trace.MaxLength)
+	if err != nil {
 		return fmt.Errorf("use a time such as 30s, 5m or 1h30m, up to %.0fh", trace.MaxLength.Hours())
 	}
 	*d = typedDuration(value)

@@ -42,7 +42,7 @@ func (r *reader) boost() Boost {
 		r.warn(keyBoostHold, "has no effect without %s", keyBoost.name)
 		r.warn(keyBoostTimeout, "has no effect without %s", keyBoost.name)
 	case b.Timeout > 0 && b.Hold >= b.Timeout:
-		r.warn(keyBoostHold, "is cut short: %s ends the boost %s after the pod is created", keyBoostTimeout.name, short(b.Timeout))
+		r.warn(keyBoostHold, "is cut short: %s ends the boost %s after the pod is created", keyBoostTimeout.name, FormatDuration(b.Timeout))
 	}
 	return b
 }

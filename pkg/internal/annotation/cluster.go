@@ -28,15 +28,18 @@ func DefaultCluster() Cluster {
 	return Cluster{Autoscaler: config, ProgressDeadline: deployment.ProgressDeadlineDefault}
 }
 
-// PodAutoscalerFor returns as much as Resolve reads of the PodAutoscaler that
-// Serving would make for svc's template.
+// NewPodAutoscaler returns as much of a PodAutoscaler as Resolve reads. It does not copy annotations.
+func NewPodAutoscaler(annotations map[string]string, containerConcurrency int64) *v1alpha1.PodAutoscaler {
+	return &v1alpha1.PodAutoscaler{
+		ObjectMeta: metav1.ObjectMeta{Annotations: annotations},
+		Spec:       v1alpha1.PodAutoscalerSpec{ContainerConcurrency: containerConcurrency, Reachability: v1alpha1.ReachabilityReachable},
+	}
+}
+
+// PodAutoscalerFor is NewPodAutoscaler for the template of a Service.
 func PodAutoscalerFor(svc *servingv1.Service) *v1alpha1.PodAutoscaler {
 	template := &svc.Spec.Template
-	return &v1alpha1.PodAutoscaler{
-		ObjectMeta: metav1.ObjectMeta{Name: svc.Name, Namespace: svc.Namespace, Annotations: maps.Clone(template.Annotations)},
-		Spec: v1alpha1.PodAutoscalerSpec{
-			ContainerConcurrency: template.Spec.GetContainerConcurrency(),
-			Reachability:         v1alpha1.ReachabilityReachable,
-		},
-	}
+	pa := NewPodAutoscaler(maps.Clone(template.Annotations), template.Spec.GetContainerConcurrency())
+	pa.Name, pa.Namespace = svc.Name, svc.Namespace
+	return pa
 }

@@ -1,6 +1,9 @@
 package annotation
 
 import (
+	"slices"
+	"strings"
+
 	"knative.dev/serving/pkg/apis/autoscaling"
 )
 
@@ -86,4 +89,49 @@ func (k *key) find(annotations map[string]string) (spelling, value string, ok bo
 		}
 	}
 	return "", "", false
+}
+
+// keySpelt returns the key that written is a spelling of, or nil.
+func keySpelt(written string) *key {
+	for _, k := range keys {
+		if slices.Contains(k.spellings, written) {
+			return k
+		}
+	}
+	return nil
+}
+
+// SameKey reports whether two whole keys are one, as minScale and min-scale are to Serving.
+func SameKey(a, b string) bool {
+	return strings.EqualFold(strings.ReplaceAll(a, "-", ""), strings.ReplaceAll(b, "-", ""))
+}
+
+// IsAutoscalingKey reports whether key is an autoscaling key, or a near miss of one.
+func IsAutoscalingKey(key string) bool {
+	return strings.HasPrefix(key, Prefix) || keyMeant(key) != nil
+}
+
+// Example returns values that work for a whole key, or "" if the key is unknown.
+func Example(key string) string {
+	if k := keySpelt(key); k != nil {
+		return k.example
+	}
+	return ""
+}
+
+// OnlyOurs names, without Prefix, the keys among annotations that only this class honours.
+func OnlyOurs(annotations map[string]string) []string {
+	var names []string
+	for _, k := range keys {
+		if _, _, set := k.find(annotations); set && k.scope == ours {
+			names = append(names, k.name)
+		}
+	}
+	return names
+}
+
+// OnlyKPAs reports whether a whole key is one that only the KPA honours.
+func OnlyKPAs(key string) bool {
+	k := keySpelt(key)
+	return k != nil && k.scope == kpaOnly
 }

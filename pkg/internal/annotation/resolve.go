@@ -12,11 +12,9 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
-	"knative.dev/serving/pkg/reconciler/autoscaling/resources"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
 )
 
@@ -78,58 +76,6 @@ func (r *reader) policy(c *autoscalerconfig.Config) decider.Policy {
 		r.warn(keyIdleTimeout, "has no effect without %s, or a ScaleOverride that sets a buffer", keyBuffer.name)
 	}
 	return p
-}
-
-// utilization returns the target utilization as a fraction, or 0 for the
-// cluster's. It also aims p's range.
-func (r *reader) utilization(p *decider.Policy) float64 {
-	percent, set := read(r, keyUtilization, percentage(1, 100))
-	fraction := percent / 100
-	switch band := &p.Range; {
-	case band.IsSet() && set && band.Low <= fraction && fraction <= band.High:
-		band.Aim = fraction
-		return fraction
-	case band.IsSet():
-		if set {
-			r.warn(keyUtilization, "has no effect: it is outside %s, so a move aims at the middle, %.4g%%", keyRange.name, band.Aim*100)
-		}
-		return band.Aim
-	case !set && (p.Buffer.Pods > 0 || p.Buffer.Percent > 0):
-		// The buffer is the headroom; a margin in each pod would add it twice.
-		return 1
-	}
-	return fraction
-}
-
-func (r *reader) sizing(slots int64, c *autoscalerconfig.Config, p *decider.Policy) load.Sizing {
-	s := load.Sizing{
-		Slots:  int32(min(max(slots, 0), math.MaxInt32)),
-		Window: readOr(r, keyWindow, duration(autoscaling.WindowMin, autoscaling.WindowMax), c.StableWindow),
-	}
-	s.Metric, _ = read(r, keyMetric, parseMetric)
-	if s.Metric == load.CPU {
-		return r.cpuSizing(s, &p.Range)
-	}
-
-	// Serving's arithmetic gets checked values only, and a metric: with the
-	// empty one it would not cap the target at containerConcurrency.
-	checked := v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: int64(s.Slots)}}
-	checked.Annotations = map[string]string{autoscaling.MetricAnnotationKey: autoscaling.Concurrency}
-	if s.Metric == load.RPS {
-		checked.Annotations[autoscaling.MetricAnnotationKey] = autoscaling.RPS
-	}
-	target, set := read(r, keyTarget, number(autoscaling.TargetMin, maxLoad))
-	if set {
-		checked.Annotations[autoscaling.TargetAnnotationKey] = plain(target)
-	}
-	s.Target, s.Capacity = resources.ResolveMetricTarget(&checked, c)
-	if target > s.Capacity {
-		r.warn(keyTarget, "is more than containerConcurrency lets a pod take, so %d counts", s.Slots)
-	}
-	if utilization := r.utilization(p); utilization > 0 {
-		s.Target = max(autoscaling.TargetMin, s.Capacity*utilization)
-	}
-	return s
 }
 
 func (r *reader) lifecycle(pa *v1alpha1.PodAutoscaler, c Cluster) lifecycle.Config {

@@ -28,9 +28,7 @@ func prefixed(v values) map[string]string {
 }
 
 func newPA(cc int64, v values) *v1alpha1.PodAutoscaler {
-	pa := &v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: cc}}
-	pa.Annotations = prefixed(v)
-	return pa
+	return NewPodAutoscaler(prefixed(v), cc)
 }
 
 func resolve(cc int64, v values) Resolved { return Resolve(newPA(cc, v), DefaultCluster(), nil) }
@@ -83,33 +81,6 @@ func TestEveryKey(t *testing.T) {
 	}}
 	if diff := cmp.Diff(want, Resolve(pa, c, nil), approx); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestTargetPerPod(t *testing.T) {
-	const utilization = "target-utilization-percentage"
-	for name, tc := range map[string]struct {
-		cc                    int64
-		set                   values
-		capacity, target, aim float64
-	}{
-		"containerConcurrency caps the target": {1, values{"metric": "", "target": "10", utilization: "100"}, 1, 1, 0},
-		"but not a rate":                       {1, values{"metric": "RPS", "target": "10"}, 10, 7, 0},
-		"a buffer is the headroom":             {10, values{"scale-buffer": "1"}, 10, 10, 0},
-		"so is a percentage":                   {10, values{"scale-buffer": "5%"}, 10, 10, 0},
-		"a zero buffer is not":                 {10, values{"scale-buffer": "0, 0%"}, 10, 7, 0},
-		"nor is a bad one":                     {10, values{"scale-buffer": "two"}, 10, 7, 0},
-		"a set utilization stays":              {10, values{"scale-buffer": "1", utilization: "50"}, 10, 5, 0},
-		"a range aims at its middle":           {10, values{"scale-range": "30-75"}, 10, 5.25, .525},
-		"even with a buffer":                   {10, values{"scale-range": "50-100", "scale-buffer": "1"}, 10, 7.5, .75},
-		"or at a utilization on its edge":      {10, values{"scale-range": "30-75", utilization: "75"}, 10, 7.5, .75},
-		"but not at one outside it":            {10, values{"scale-range": "30-75", utilization: "90"}, 10, 5.25, .525},
-	} {
-		s := resolve(tc.cc, tc.set).Settings
-		got := []float64{s.Sizing.Capacity, s.Sizing.Target, s.Policy.Range.Aim}
-		if diff := cmp.Diff([]float64{tc.capacity, tc.target, tc.aim}, got, approx); diff != "" {
-			t.Errorf("%s: capacity, target and aim: %s", name, diff)
-		}
 	}
 }
 

@@ -2,9 +2,6 @@ package annotation
 
 import (
 	"fmt"
-	"strings"
-
-	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 )
@@ -24,9 +21,7 @@ func Review(annotations map[string]string, containerConcurrency int64, c Cluster
 	meant := classMeant(class)
 	r := reader{annotations: annotations}
 	if class == Class || meant == Class {
-		pa := v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: containerConcurrency}}
-		pa.Annotations = annotations
-		resolved := Resolve(&pa, c, nil)
+		resolved := Resolve(NewPodAutoscaler(annotations, containerConcurrency), c, nil)
 		r.errors, r.warnings = resolved.Errors, resolved.Warnings
 		if Shadowed(annotations) {
 			r.warn(keyShadow, "has no effect: Headroom scales this Revision itself")
@@ -58,17 +53,4 @@ func (r *reader) reviewOtherClass(class string) {
 			r.warnings = append(r.warnings, p)
 		}
 	}
-}
-
-// IsAutoscalingKey reports whether key is an autoscaling key, or a near miss of one.
-func IsAutoscalingKey(key string) bool {
-	return strings.HasPrefix(key, Prefix) || keyMeant(key) != nil
-}
-
-// Example returns values that work for a whole key, or "" if the key is unknown.
-func Example(key string) string {
-	if k := keySpelt(key); k != nil {
-		return k.example
-	}
-	return ""
 }

@@ -9,12 +9,28 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling"
 )
 
+// review is some annotations, and the one Problem that they have.
+type review struct {
+	set  values
+	kind Kind
+	want string // Empty for no Problem.
+}
+
+func checkReviews(t *testing.T, reviews map[string]review) {
+	t.Helper()
+	for name, tc := range reviews {
+		got := Review(prefixed(tc.set), 10, DefaultCluster())
+		if tc.want == "" && len(got) == 0 {
+			continue
+		}
+		if tc.want == "" || len(got) != 1 || got[0].Kind != tc.kind || !strings.Contains(got[0].Message, tc.want) {
+			t.Errorf("%s: got %q, want one of kind %d with %q", name, got, tc.kind, tc.want)
+		}
+	}
+}
+
 func TestReview(t *testing.T) {
-	for name, tc := range map[string]struct {
-		set  values
-		kind Kind
-		want string // Empty for no Problem.
-	}{
+	checkReviews(t, map[string]review{
 		"clean":                     {set: values{"class": Class, "scale-buffer": "2", "minScale": "1", "min-scale": "1"}},
 		"another class's own":       {set: values{"class": "keda", "metric": "lag", "prometheus-query": "up", "panic-window-percentage": "5"}},
 		"a boost on the KPA":        {set: values{"startup-cpu-boost": "2x", "startup-cpu-boost-hold": "5s"}},
@@ -31,15 +47,7 @@ func TestReview(t *testing.T) {
 		"a hold with no boost":      {values{"startup-cpu-boost-hold": "1m"}, NoEffect, "without startup-cpu-boost"},
 		"a hold past the timeout":   {values{"startup-cpu-boost": "2x", "startup-cpu-boost-hold": "2m", "startup-cpu-boost-timeout": "1m"}, NoEffect, "cut short"},
 		"a misspelt class":          {values{"class": "Headroom", "scale-buffer": "2"}, Misspelt, `Did you mean "headroom"?`},
-	} {
-		got := Review(prefixed(tc.set), 10, DefaultCluster())
-		if tc.want == "" && len(got) == 0 {
-			continue
-		}
-		if tc.want == "" || len(got) != 1 || got[0].Kind != tc.kind || !strings.Contains(got[0].Message, tc.want) {
-			t.Errorf("%s: got %q, want one of kind %d with %q", name, got, tc.kind, tc.want)
-		}
-	}
+	})
 }
 
 func TestNearMisses(t *testing.T) {

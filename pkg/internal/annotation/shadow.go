@@ -3,8 +3,6 @@ package annotation
 import (
 	"errors"
 	"slices"
-
-	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 )
 
 // ShadowKey asks Headroom to decide and report for a Revision that another class scales.
@@ -32,9 +30,7 @@ func parseSwitch(text string) (bool, error) {
 // reviewShadow checks our own keys as on our class. Every other key is still
 // the business of the class that scales the Revision.
 func (r *reader) reviewShadow(containerConcurrency int64, c Cluster) {
-	pa := v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: containerConcurrency}}
-	pa.Annotations = r.annotations
-	resolved := Resolve(&pa, c, nil)
+	resolved := Resolve(NewPodAutoscaler(r.annotations, containerConcurrency), c, nil)
 	theirs := func(p Problem) bool {
 		k := keySpelt(p.Key)
 		return p.Kind != Misspelt && (k == nil || k.scope != ours && k.scope != anyClass)

@@ -1,9 +1,6 @@
 package annotation
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestShadowed(t *testing.T) {
 	for value, want := range map[string]bool{"true": true, "True": true, "yes": true, "false": false, "OFF": false, "": false, "maybe": false} {
@@ -14,11 +11,7 @@ func TestShadowed(t *testing.T) {
 }
 
 func TestReviewInShadow(t *testing.T) {
-	for name, tc := range map[string]struct {
-		set  values
-		kind Kind
-		want string // Empty for no Problem.
-	}{
+	checkReviews(t, map[string]review{
 		"our keys count":         {set: values{"headroom-shadow": "true", "scale-buffer": "2"}},
 		"so do the KPA's":        {set: values{"headroom-shadow": "true", "panic-window-percentage": "5"}},
 		"and another class's":    {set: values{"headroom-shadow": "true", "class": "keda", "metric": "lag", "prometheus-query": "up"}},
@@ -27,13 +20,5 @@ func TestReviewInShadow(t *testing.T) {
 		"turned off":             {values{"headroom-shadow": "false", "scale-buffer": "2"}, NoEffect, "has no effect on the class"},
 		"neither true nor false": {values{"headroom-shadow": "maybe"}, BadValue, `"true" or "false"`},
 		"on our own class":       {values{"headroom-shadow": "true", "class": Class}, NoEffect, "scales this Revision itself"},
-	} {
-		got := Review(prefixed(tc.set), 10, DefaultCluster())
-		if tc.want == "" && len(got) == 0 {
-			continue
-		}
-		if tc.want == "" || len(got) != 1 || got[0].Kind != tc.kind || !strings.Contains(got[0].Message, tc.want) {
-			t.Errorf("%s: got %q, want one of kind %d with %q", name, got, tc.kind, tc.want)
-		}
-	}
+	})
 }

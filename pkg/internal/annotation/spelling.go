@@ -31,15 +31,6 @@ func (r *reader) checkSpelling() {
 	}
 }
 
-func keySpelt(written string) *key {
-	for _, k := range keys {
-		if slices.Contains(k.spellings, written) {
-			return k
-		}
-	}
-	return nil
-}
-
 // keyMeant returns the key that written is a near miss of, or nil.
 func keyMeant(written string) *key {
 	if len(written) > maxKeyBytes {

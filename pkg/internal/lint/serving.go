@@ -132,14 +132,13 @@ func (l *linter) containerConcurrency(spec string) int64 {
 // blamed returns the keys, as written, that one of Serving's errors is about.
 // Its paths may have words after the key, or name the new spelling of an old one.
 func blamed(p *apis.FieldError, annotations map[string]string) []string {
-	fold := func(key string) string { return strings.ToLower(strings.ReplaceAll(key, "-", "")) }
 	var keys []string
 	for _, path := range p.Paths {
 		if end := strings.IndexAny(path, " ="); end >= 0 {
 			path = path[:end]
 		}
 		for key := range annotations {
-			if fold(key) == fold(path) {
+			if annotation.SameKey(key, path) {
 				keys = append(keys, key)
 			}
 		}

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/trace"
 )
 
 // Goal is the most that one measure of the wait may be.
@@ -17,15 +19,12 @@ type Goal struct {
 	Seconds float64
 }
 
-var goalSyntax = regexp.MustCompile(`^(mean|p95|p99)(?:<=|[=<:≤])([0-9.]+)([a-zµ][0-9a-z.]*)?$`)
+var goalSyntax = regexp.MustCompile(`^(mean|p95|p99)\s*(?:<=|[=<:≤])(.*)$`)
 
 // ParseGoal reads "p95=1s". A bare number is seconds.
 func ParseGoal(text string) (Goal, error) {
-	if m := goalSyntax.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(text), ""))); m != nil {
-		if m[3] == "" {
-			m[3] = "s"
-		}
-		if d, err := time.ParseDuration(m[2] + m[3]); err == nil {
+	if m := goalSyntax.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text))); m != nil {
+		if d, err := annotation.ParseDurationOrSeconds(m[2], 0, trace.MaxLength); err == nil {
 			return Goal{Measure: m[1], Seconds: d.Seconds()}, nil
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"knative.dev/serving/pkg/apis/autoscaling"
@@ -51,17 +50,12 @@ func (s Service) with(settings []Setting) Service {
 		s.PA.Annotations = map[string]string{}
 	}
 	for _, setting := range settings {
-		maps.DeleteFunc(s.PA.Annotations, func(key, _ string) bool { return sameKey(key, annotation.Prefix+setting.Key) })
+		maps.DeleteFunc(s.PA.Annotations, func(key, _ string) bool { return annotation.SameKey(key, annotation.Prefix+setting.Key) })
 		if setting.Value != "" {
 			s.PA.Annotations[annotation.Prefix+setting.Key] = setting.Value
 		}
 	}
 	return s
-}
-
-// sameKey takes minScale and min-scale for one key, as Serving does.
-func sameKey(a, b string) bool {
-	return strings.EqualFold(strings.ReplaceAll(a, "-", ""), strings.ReplaceAll(b, "-", ""))
 }
 
 // axis is one annotation and the values to try, in order.

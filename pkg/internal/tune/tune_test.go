@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
@@ -16,9 +15,7 @@ import (
 )
 
 func setUp(shape shapes.Shape, length time.Duration, annotations map[string]string) (Service, *sim.Scenario) {
-	pa := &v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: int64(shape.Slots)}}
-	pa.Annotations = annotations
-	return Service{PA: pa, Cluster: annotation.DefaultCluster()},
+	return Service{PA: annotation.NewPodAutoscaler(annotations, int64(shape.Slots)), Cluster: annotation.DefaultCluster()},
 		&sim.Scenario{Requests: shape.Generate(3, length), Slots: shape.Slots, StartTime: shape.StartTime, StopTime: sim.DefaultStopTime}
 }
 
@@ -102,8 +99,8 @@ func TestEveryValueThatIsTriedIsValid(t *testing.T) {
 
 func TestParseGoal(t *testing.T) {
 	for text, want := range map[string]Goal{
-		"p95=1s": {"p95", 1}, "P99 <= 250 ms": {"p99", 0.25}, "mean<0.5": {"mean", 0.5}, "p95:1m30s": {"p95", 90},
-		"": {}, "p50=1s": {}, "p95": {}, "p95=-1s": {}, "p95=soon": {},
+		"p95=1s": {"p95", 1}, "P99 <= 250 ms": {"p99", 0.25}, "mean<0.5": {"mean", 0.5}, "p95:1m30s": {"p95", 90}, "p95=2 min": {"p95", 120},
+		"": {}, "p50=1s": {}, "p95": {}, "p95=-1s": {}, "p95=soon": {}, "p95=1 0": {},
 	} {
 		if got, err := ParseGoal(text); got != want || (err != nil) != (want == Goal{}) {
 			t.Errorf("ParseGoal(%q) = %v, %v; want %v", text, got, err, want)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"knative.dev/serving/pkg/apis/autoscaling"
-	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
@@ -124,7 +123,5 @@ func onlyLive(revision, template map[string]string) Changes {
 
 // resolve uses Serving's defaults: those of the cluster change no metric and make no value bad.
 func resolve(annotations map[string]string) annotation.Resolved {
-	var pa v1alpha1.PodAutoscaler
-	pa.Annotations = annotations
-	return annotation.Resolve(&pa, annotation.DefaultCluster(), nil)
+	return annotation.Resolve(annotation.NewPodAutoscaler(annotations, 0), annotation.DefaultCluster(), nil)
 }

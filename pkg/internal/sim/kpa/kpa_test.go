@@ -4,8 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
-
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 )
@@ -46,8 +44,7 @@ func TestTheKPAKeepsItsKnownTimes(t *testing.T) {
 			pods:        10, before: 70, after: 700, desired: 12, earliest: 1, latest: 3, reason: "MaxScale",
 		},
 	} {
-		pa := &v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: 10}}
-		pa.Annotations = map[string]string{}
+		pa := annotation.NewPodAutoscaler(map[string]string{}, 10)
 		for key, value := range c.annotations {
 			pa.Annotations[annotation.Prefix+key] = value
 		}

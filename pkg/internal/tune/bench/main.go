@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
-
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/report"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
@@ -85,8 +83,7 @@ func readTrace(path string) []trace.Request {
 }
 
 func (r *row) service() tune.Service {
-	pa := &v1alpha1.PodAutoscaler{Spec: v1alpha1.PodAutoscalerSpec{ContainerConcurrency: int64(r.scenario.Slots)}}
-	return tune.Service{PA: pa, Cluster: annotation.DefaultCluster()}
+	return tune.Service{PA: annotation.NewPodAutoscaler(nil, int64(r.scenario.Slots)), Cluster: annotation.DefaultCluster()}
 }
 
 func (r *row) run(class tune.Class) *sim.Result {
