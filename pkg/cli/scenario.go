@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -93,18 +92,12 @@ func (f *scenarioFlags) check() error {
 }
 
 func (f *scenarioFlags) readTrace(stdin io.Reader) ([]trace.Request, error) {
-	name, in := "standard input", stdin
 	if f.trace != "-" {
-		file, err := os.Open(f.trace)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		name, in = f.trace, file
+		return trace.ReadFile(f.trace, f.traceOptions)
 	}
-	requests, err := trace.Read(in, f.traceOptions)
+	requests, err := trace.Read(stdin, f.traceOptions)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("standard input: %w", err)
 	}
 	return requests, nil
 }

@@ -146,7 +146,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		"a: &a [*a]":                      tooDeep,
 		strings.Repeat("[", 100_000):      tooDeep,
 		bomb:                              "aliases expand to too much",
-		strings.Repeat("#", MaxBytes+1):   "<stdin>: larger than 16 MiB",
+		strings.Repeat("#", maxBytes+1):   "<stdin>: larger than 16 MiB",
 	} {
 		if _, err := readText(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", text, err, want)

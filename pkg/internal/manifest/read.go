@@ -13,40 +13,8 @@ import (
 	"strings"
 )
 
-// MaxBytes is the largest file that is read.
-const MaxBytes = 16 << 20
-
-// Position is a place in a file. Line 0 is the file as a whole.
-type Position struct {
-	File string
-	Line int
-}
-
-func (p Position) String() string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
-}
-
-// Error is a fault in the input.
-type Error struct {
-	Position
-	Message string
-}
-
-func (e *Error) Error() string { return e.Position.String() + ": " + e.Message }
-
-// Errors is every fault that a read found.
-type Errors []*Error
-
-func (e Errors) Error() string {
-	lines := make([]string, len(e))
-	for i, err := range e {
-		lines[i] = err.Error()
-	}
-	return strings.Join(lines, "\n")
-}
+// maxBytes is the largest file that is read.
+const maxBytes = 16 << 20
 
 // Read returns the objects in paths, in order. A path is a file, "-" for
 // stdin, or a folder, which gives every .yaml, .yml and .json file below it
@@ -113,9 +81,9 @@ func (r *reading) file(path string) {
 }
 
 func (r *reading) stream(name string, in io.Reader) {
-	data, err := io.ReadAll(io.LimitReader(in, MaxBytes+1))
-	if err == nil && len(data) > MaxBytes {
-		err = fmt.Errorf("larger than %d MiB; split it", MaxBytes>>20)
+	data, err := io.ReadAll(io.LimitReader(in, maxBytes+1))
+	if err == nil && len(data) > maxBytes {
+		err = fmt.Errorf("larger than %d MiB; split it", maxBytes>>20)
 	}
 	if err != nil {
 		r.fail(name, err)

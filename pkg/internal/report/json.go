@@ -5,37 +5,40 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 )
 
-// Figures is the JSON of what a run cost and how long its requests waited.
-type Figures struct {
+// figures is the JSON of what a run cost and how long its requests waited.
+type figures struct {
 	PodSeconds  float64     `json:"podSeconds"`
 	MeanPods    float64     `json:"meanPods"`
 	PodStarts   int         `json:"podStarts"`
 	Requests    int         `json:"requests"`
 	Unserved    int         `json:"unserved"`
-	WaitSeconds WaitSeconds `json:"waitSeconds"`
+	WaitSeconds waitSeconds `json:"waitSeconds"`
 }
 
-// WaitSeconds is the JSON of a sim.Wait.
-type WaitSeconds struct {
+// waitSeconds is the JSON of a sim.Wait.
+type waitSeconds struct {
 	Mean float64 `json:"mean"`
 	P95  float64 `json:"p95"`
 	P99  float64 `json:"p99"`
 	Max  float64 `json:"max"`
 }
 
-// FiguresOf returns the JSON of a result.
-func FiguresOf(r *sim.Result) Figures {
-	return Figures{
-		PodSeconds: Micros(r.PodSeconds), MeanPods: Micros(r.MeanPods()), PodStarts: r.PodStarts,
+func figuresOf(r *sim.Result) figures {
+	return figures{
+		PodSeconds: micros(r.PodSeconds), MeanPods: micros(r.MeanPods()), PodStarts: r.PodStarts,
 		Requests: r.Requests, Unserved: r.Unserved,
-		WaitSeconds: WaitSeconds{Micros(r.Wait.Mean), Micros(r.Wait.P95), Micros(r.Wait.P99), Micros(r.Wait.Max)},
+		WaitSeconds: waitSeconds{micros(r.Wait.Mean), micros(r.Wait.P95), micros(r.Wait.P99), micros(r.Wait.Max)},
 	}
 }
+
+// micros rounds seconds to the microsecond, which hides the noise of a long sum.
+func micros(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }
 
 // WriteJSON writes the runs for programs. It streams the timelines, a row to a
 // line, because a month of rows is larger than all else in memory.
@@ -45,8 +48,8 @@ func (s *Simulation) WriteJSON(w io.Writer) error {
 	for i, r := range s.Runs {
 		head, err := json.MarshalIndent(struct {
 			Autoscaler string `json:"autoscaler"`
-			Figures
-		}{r.Autoscaler, FiguresOf(r.Result)}, "", "  ")
+			figures
+		}{r.Autoscaler, figuresOf(r.Result)}, "", "  ")
 		if err != nil {
 			return err
 		}

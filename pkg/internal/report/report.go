@@ -4,7 +4,7 @@ package report
 import (
 	"fmt"
 	"io"
-	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -73,8 +73,8 @@ func Ratio(a, b float64) string {
 	return fmt.Sprintf("%.2f", a/b)
 }
 
-// Describe says in one line what a scenario's pods are like.
-func Describe(s *sim.Scenario) string {
+// describePods says in one line what a scenario's pods are like.
+func describePods(s *sim.Scenario) string {
 	slots := "no concurrency limit"
 	if s.Slots > 0 {
 		slots = fmt.Sprint("concurrency ", s.Slots)
@@ -84,7 +84,7 @@ func Describe(s *sim.Scenario) string {
 
 func (s *Simulation) headline() string {
 	first := s.Runs[0]
-	return fmt.Sprintf("%s over %v; %s", display.Count(first.Requests, "request"), first.Length.Round(time.Second), Describe(s.Scenario))
+	return fmt.Sprintf("%s over %v; %s", display.Count(first.Requests, "request"), first.Length.Round(time.Second), describePods(s.Scenario))
 }
 
 // summary is the side-by-side table, its heading first.
@@ -92,9 +92,9 @@ func (s *Simulation) summary() [][]string {
 	heading, lines := []string{""}, measures
 	for _, r := range s.Runs {
 		heading = append(heading, strings.ToUpper(r.Autoscaler))
-		if r.Unserved > 0 && len(lines) == len(measures) {
-			lines = append(lines[:len(lines):len(lines)], unserved)
-		}
+	}
+	if slices.ContainsFunc(s.Runs, func(r Run) bool { return r.Unserved > 0 }) {
+		lines = append(slices.Clone(measures), unserved)
 	}
 	compared := len(s.Runs) == 2
 	if compared {
@@ -123,6 +123,3 @@ func (s *Simulation) WriteTable(w io.Writer) error {
 	}
 	return table.Flush()
 }
-
-// Micros rounds seconds to the microsecond, which hides the noise of a long sum.
-func Micros(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }

@@ -42,10 +42,5 @@ func read(path string, length time.Duration) ([]trace.Request, error) {
 	if path == "" {
 		return shapes.Named("bursts").Generate(1, length), nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return trace.Read(file, trace.Options{})
+	return trace.ReadFile(path, trace.Options{})
 }

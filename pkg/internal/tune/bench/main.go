@@ -3,11 +3,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -63,7 +61,7 @@ func recordedRows() []row {
 	var rows []row
 	for _, path := range paths {
 		name, _, _ := strings.Cut(filepath.Base(path), ".csv")
-		requests := readTrace(path)
+		requests := must(trace.ReadFile(path, trace.Options{}))
 		larger := newRow(name, requests, 4, 5*time.Second)
 		if strings.Contains(name, "steady") {
 			larger = newRow(name, requests, 8, 30*time.Second)
@@ -71,15 +69,6 @@ func recordedRows() []row {
 		rows = append(rows, newRow(name, requests, 1, 30*time.Second), larger)
 	}
 	return rows
-}
-
-func readTrace(path string) []trace.Request {
-	file := must(os.Open(path))
-	requests, err := trace.Read(file, trace.Options{})
-	if err := errors.Join(err, file.Close()); err != nil {
-		log.Fatalf("%s: %v", path, err)
-	}
-	return requests
 }
 
 func (r *row) service() tune.Service {
