@@ -76,7 +76,11 @@ func (s *apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		fmt.Fprintf(w, `{"kind": "APIResourceList", "groupVersion": "v1", "resources": [{"name": %q}]}`, name)
 	default:
-		code, reply := s.serve(parseCall(r))
+		call := parseCall(r)
+		code, reply := s.serve(call)
+		if r.Method == http.MethodPost && strings.Contains(string(call.body), `"action":"Stop"`) {
+			w.Header().Set("Warning", `299 - "the webhook has a warning"`)
+		}
 		w.WriteHeader(code)
 		_ = json.NewEncoder(w).Encode(reply)
 	}
@@ -102,12 +106,26 @@ func (s *apiServer) serve(c apiCall) (int, map[string]any) {
 	case c.Method == http.MethodDelete:
 		delete(s.objects, key)
 		s.writes = append(s.writes, "DELETE "+key)
+	case c.Method == http.MethodPut:
+		o = s.store(c)
 	case c.Method == http.MethodPatch:
 		mergeInto(o, string(c.body))
 		s.writes = append(s.writes, "PATCH "+key+" "+string(c.body))
 		s.react(o)
 	}
 	return http.StatusOK, o.Object
+}
+
+// store keeps the object in the body of a call.
+func (s *apiServer) store(c apiCall) *apiObject {
+	var o apiObject
+	if err := o.UnmarshalJSON(c.body); err != nil {
+		panic(err)
+	}
+	o.SetNamespace(c.namespace)
+	s.put(&o)
+	s.writes = append(s.writes, c.Method+" "+objectKey(c.resource, c.namespace, o.GetName()))
+	return &o
 }
 
 func mergeInto(o *apiObject, patch string) {
@@ -149,6 +167,9 @@ func (s *apiServer) create(c apiCall) (int, map[string]any) {
 			return http.StatusCreated, reply.Object
 		}
 		return apiStatus(http.StatusNotFound, "the server could not find the requested resource")
+	}
+	if !c.URL.Query().Has("dryRun") {
+		return http.StatusCreated, s.store(c).Object
 	}
 	const webhook = "validation.webhook.scaling.headroom.dev"
 	if s.objects["validatingwebhookconfigurations.admissionregistration.k8s.io "+webhook] != nil {

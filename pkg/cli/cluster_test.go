@@ -2,9 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -35,34 +33,29 @@ func TestClusterScripts(t *testing.T) {
 			do(ts, s, args)
 		}
 	}
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/cluster",
-		RequireExplicitExec: true,
-		UpdateScripts:       os.Getenv("UPDATE_SCRIPTS") != "",
-		Setup:               func(env *testscript.Env) error { return startAPIServer(env, string(installed)) },
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"put": command(func(ts *testscript.TestScript, s *apiServer, args []string) { ts.Check(s.load(ts.ReadFile(args[0]))) }),
-			"drop": command(func(ts *testscript.TestScript, s *apiServer, args []string) {
-				key := strings.Join(args, " ")
-				if s.objects[key] == nil {
-					ts.Fatalf("there is no %s", key)
-				}
-				delete(s.objects, key)
-			}),
-			"fault": command(func(ts *testscript.TestScript, s *apiServer, args []string) {
-				code, err := strconv.Atoi(args[2])
-				ts.Check(err)
-				s.faults[args[0]+" "+args[1]] = code
-			}),
-			"writes": command(func(ts *testscript.TestScript, s *apiServer, _ []string) {
-				out := ts.Stdout()
-				for _, write := range s.writes {
-					fmt.Fprintln(out, write)
-				}
-				s.writes = nil
-			}),
-		},
-	})
+	commands := scriptCommands{
+		"put": command(func(ts *testscript.TestScript, s *apiServer, args []string) { ts.Check(s.load(ts.ReadFile(args[0]))) }),
+		"drop": command(func(ts *testscript.TestScript, s *apiServer, args []string) {
+			key := strings.Join(args, " ")
+			if s.objects[key] == nil {
+				ts.Fatalf("there is no %s", key)
+			}
+			delete(s.objects, key)
+		}),
+		"fault": command(func(ts *testscript.TestScript, s *apiServer, args []string) {
+			code, err := strconv.Atoi(args[2])
+			ts.Check(err)
+			s.faults[args[0]+" "+args[1]] = code
+		}),
+		"writes": command(func(ts *testscript.TestScript, s *apiServer, _ []string) {
+			out := ts.Stdout()
+			for _, write := range s.writes {
+				fmt.Fprintln(out, write)
+			}
+			s.writes = nil
+		}),
+	}
+	runScripts(t, "cluster", commands, func(env *testscript.Env) error { return startAPIServer(env, string(installed)) })
 }
 
 func startAPIServer(env *testscript.Env, objects string) error {
@@ -70,13 +63,8 @@ func startAPIServer(env *testscript.Env, objects string) error {
 	if err := s.load(objects); err != nil {
 		return err
 	}
-	server, kubeconfig := httptest.NewServer(s), filepath.Join(env.WorkDir, "kubeconfig")
-	env.Defer(server.Close)
 	env.Values[apiServerKey{}] = s
-	env.Setenv("KUBECONFIG", kubeconfig)
-	env.Setenv("HOME", env.WorkDir)
-	return os.WriteFile(kubeconfig, fmt.Appendf(nil, `{"current-context": "test", "clusters": [{"name": "test", "cluster": {"server": %q}}],
-		"contexts": [{"name": "test", "context": {"cluster": "test", "namespace": "store"}}]}`, server.URL), 0o600)
+	return serveAPI(env, s, "store")
 }
 
 func (s *apiServer) load(documents string) error {

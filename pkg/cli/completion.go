@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
 	"strings"
 	"time"
 
@@ -16,7 +15,7 @@ const completeWithin = 3 * time.Second
 // completeService offers the Knative Services of the namespace, or nothing if it cannot list them.
 func completeService(kube *genericclioptions.ConfigFlags) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
-		c, err := connect(kube, io.Discard)
+		c, err := connect(kube)
 		if err != nil || len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

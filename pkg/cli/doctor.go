@@ -26,12 +26,12 @@ a check fails. A check that you lack the rights for is skipped.`,
 	}
 	kube, format, servingNamespace := addKubeFlags(cmd), addOutputFlag(cmd), addServingNamespaceFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := connect(kube, io.Discard)
+		c, err := connect(kube)
 		if err != nil {
 			return err
 		}
 		doctor := checkup.Doctor{
-			Kube: c.Kube, Serving: c.Serving, Dynamic: c.dynamic, Ask: c.ask,
+			Kube: c.Kube, Serving: c.Serving, Dynamic: c.dynamic, Inquirer: c.inquirer,
 			SystemNamespace: systemNamespace, ServingNamespace: *servingNamespace, Namespace: c.namespace, AllNamespaces: !c.named,
 		}
 		results, err := doctor.Run(cmd.Context())

@@ -1,35 +1,28 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/inquire"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 )
 
-const (
-	watchEvery = 2 * time.Second
-	maxSince   = 7 * 24 * time.Hour
-)
+const maxSince = 7 * 24 * time.Hour
 
 type explainer struct {
-	source *answerSource
-	name   string
-	since  time.Duration
-	format outputFormat
+	inquirer        *inquire.Client
+	namespace, name string
+	since           time.Duration
+	format          outputFormat
 }
 
 func newExplainCommand() *cobra.Command {
@@ -50,30 +43,26 @@ in that namespace only.`,
 
   # What changed in the last hour, and why?
   kn-headroom explain shop --since 1h`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one Service; 'kn-headroom list' shows their Revisions")
-			}
-			return nil
-		},
 	}
 	kube, format := addKubeFlags(cmd), addOutputFlag(cmd)
 	cmd.ValidArgsFunction = completeService(kube)
 	watch := cmd.Flags().BoolP("watch", "w", false, "Print again whenever the decision changes")
 	since := cmd.Flags().String("since", "", "Also list the changes of count in this last stretch of time, such as 1h")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		e := explainer{name: strings.TrimSpace(args[0]), format: *format}
-		if problems := validation.IsDNS1123Subdomain(e.name); len(problems) > 0 {
-			return fmt.Errorf("%q cannot be the name of a Service: use lower-case letters, digits and '-'", e.name)
+		e := explainer{format: *format}
+		if e.name, err = serviceName(args); err != nil {
+			return err
 		}
 		if cmd.Flags().Changed("since") {
 			if e.since, err = annotation.ParseDurationOrSeconds(*since, time.Second, maxSince); err != nil {
 				return fmt.Errorf("--since %q: %w", *since, err)
 			}
 		}
-		if e.source, err = connectAnswers(kube); err != nil {
+		c, err := connect(kube)
+		if err != nil {
 			return err
 		}
+		e.inquirer, e.namespace = c.inquirer, c.namespace
 		if *watch {
 			return e.watch(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		}
@@ -82,17 +71,17 @@ in that namespace only.`,
 	return cmd
 }
 
-func (e *explainer) find(ctx context.Context) (finding, error) {
+func (e *explainer) find(ctx context.Context) (inquire.Finding, error) {
 	spec := v1alpha1.ScaleInquirySpec{Service: e.name, SinceSeconds: int32(math.Ceil(e.since.Seconds()))}
-	f, err := e.source.ask(ctx, e.source.namespace, spec)
+	f, err := e.inquirer.Find(ctx, e.namespace, spec)
 	if err != nil {
 		return f, err
 	}
 	if len(f.Revisions) == 0 {
-		return f, fmt.Errorf("namespace %s has no Service %s, or it has no Revision yet", e.source.namespace, e.name)
+		return f, fmt.Errorf("namespace %s has no Service %s, or it has no Revision yet", e.namespace, e.name)
 	}
 	if e.since > 0 {
-		e.source.recall(ctx, &f, e.since)
+		e.inquirer.Recall(ctx, &f, e.since)
 	}
 	return f, nil
 }
@@ -102,14 +91,8 @@ func (e *explainer) once(ctx context.Context, out, errOut io.Writer) error {
 	if err != nil {
 		return err
 	}
-	f.warn(errOut)
-	return errors.Join(e.print(out, f.Answer), f.failure)
-}
-
-func (f *finding) warn(w io.Writer) {
-	for _, note := range f.notes {
-		fmt.Fprintln(w, "Warning:", note)
-	}
+	writeWarnings(errOut, f.Notes...)
+	return errors.Join(e.print(out, f.Answer), f.Failure)
 }
 
 func (e *explainer) print(out io.Writer, answer *explain.Answer) error {
@@ -118,55 +101,4 @@ func (e *explainer) print(out io.Writer, answer *explain.Answer) error {
 	}
 	_, err := io.WriteString(out, answer.Text(time.Local, e.since > 0))
 	return err
-}
-
-// watch runs until it is interrupted. Once it has printed anything it outlasts
-// errors, since a restart of something may be the very thing being watched.
-func (e *explainer) watch(ctx context.Context, out, errOut io.Writer) error {
-	var shown []byte
-	var trouble string
-	for ; ctx.Err() == nil; _ = pause(ctx, watchEvery) {
-		f, err := e.find(ctx)
-		if ctx.Err() != nil {
-			break
-		} else if err != nil && (shown == nil || apierrors.IsUnauthorized(err)) {
-			return err
-		}
-		if problem := errors.Join(err, f.failure); problem != nil {
-			f.notes = append(f.notes, problem.Error())
-		}
-		if now := strings.Join(f.notes, "\n"); now != trouble {
-			trouble = now
-			f.warn(errOut)
-		}
-		if err != nil || bytes.Equal(gist(f.Answer), shown) {
-			continue
-		}
-		if e.format != outputJSON {
-			fmt.Fprintf(out, "--- %s\n", f.Time.Local().Format(time.TimeOnly))
-		}
-		if err := e.print(out, f.Answer); err != nil {
-			return err
-		}
-		shown = gist(f.Answer)
-	}
-	return nil
-}
-
-// gist is an Answer without the figures that are different each time.
-func gist(answer *explain.Answer) []byte {
-	var text bytes.Buffer
-	for _, r := range answer.Revisions {
-		if d := r.Decision; d != nil {
-			steady := *d
-			steady.Load, steady.DataAgeSeconds, steady.Steps = math.Round(d.Load), 0, nil
-			for _, step := range d.Steps {
-				steady.Steps = append(steady.Steps, explain.Step{Rule: step.Rule, Pods: step.Pods})
-			}
-			r.Decision = &steady
-		}
-		r.Changes, r.ChangesFrom = r.Changes[max(len(r.Changes)-1, 0):], nil
-		_ = json.NewEncoder(&text).Encode(r) // It was decoded from JSON.
-	}
-	return text.Bytes()
 }

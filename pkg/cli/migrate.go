@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"knative.dev/serving/pkg/apis/autoscaling"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
@@ -19,8 +18,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
 )
-
-const defaultMoveTimeout = 10 * time.Minute
 
 type migration struct {
 	*connection
@@ -50,12 +47,6 @@ If it is interrupted, run it again.`,
 
   # Where a GitOps tool owns the Service: move what runs, and commit the class yourself
   kn-headroom migrate shop --to headroom --keep-template`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one Service")
-			}
-			return nil
-		},
 	}
 	m := migration{timeout: defaultMoveTimeout}
 	kube, format, servingNamespace, flags := addKubeFlags(cmd), addOutputFlag(cmd), addServingNamespaceFlag(cmd), cmd.Flags()
@@ -67,9 +58,9 @@ If it is interrupted, run it again.`,
 	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions([]string{"headroom", "kpa"}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.ValidArgsFunction = completeService(kube)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		m.format, m.servingNamespace, m.scope.Service = *format, *servingNamespace, strings.TrimSpace(args[0])
-		if len(validation.IsDNS1123Label(m.scope.Service)) > 0 {
-			return fmt.Errorf("%q cannot be the name of a Service: use lower-case letters, digits and '-'", m.scope.Service)
+		m.format, m.servingNamespace = *format, *servingNamespace
+		if m.scope.Service, err = serviceName(args); err != nil {
+			return err
 		}
 		if m.options.To, err = parseClass(*to); err != nil {
 			return err
@@ -77,7 +68,8 @@ If it is interrupted, run it again.`,
 		if m.timeout <= 0 {
 			return errors.New("--timeout must be more than 0")
 		}
-		if m.connection, err = connect(kube, progressWriter(cmd, m.format)); err != nil {
+		// The webhooks' warnings would repeat the plan's notes for every object.
+		if m.connection, err = connectAloud(kube, progressWriter(cmd, m.format), io.Discard); err != nil {
 			return err
 		}
 		m.scope.Namespace = m.namespace
@@ -153,7 +145,7 @@ func (m *migration) check(ctx context.Context, plan *handover.Plan) error {
 		}
 		return m.Check(ctx, plan)
 	}
-	answer, err := m.ask(ctx, m.scope.Namespace, v1alpha1.ScaleInquirySpec{Service: m.scope.Service})
+	answer, err := m.inquirer.Ask(ctx, m.scope.Namespace, v1alpha1.ScaleInquirySpec{Service: m.scope.Service})
 	switch {
 	case apierrors.IsNotFound(err):
 		return errors.New("this cluster does not have Headroom; install it first")

@@ -12,7 +12,6 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 )
@@ -43,13 +42,13 @@ func newOverrideDeleteCommand(kube *genericclioptions.ConfigFlags) *cobra.Comman
 			if len(names) == 0 {
 				return errors.New("name an override; 'override list' shows them")
 			}
-			client, namespace, err := connectScaling(kube)
+			c, err := connect(kube)
 			if err != nil {
 				return err
 			}
 			var errs []error
 			for _, name := range names {
-				err := client.ScaleOverrides(namespace).Delete(cmd.Context(), name, metav1.DeleteOptions{})
+				err := c.scaling.ScaleOverrides(c.namespace).Delete(cmd.Context(), name, metav1.DeleteOptions{})
 				if errs = append(errs, err); err == nil {
 					fmt.Fprintf(cmd.OutOrStdout(), "Override %s deleted.\n", name)
 				}
@@ -57,18 +56,6 @@ func newOverrideDeleteCommand(kube *genericclioptions.ConfigFlags) *cobra.Comman
 			return errors.Join(errs...)
 		},
 	}
-}
-
-func connectScaling(kube *genericclioptions.ConfigFlags) (client *scalingclient.ScalingV1alpha1Client, namespace string, err error) {
-	config, err := kube.ToRESTConfig()
-	if err != nil {
-		return nil, "", err
-	}
-	if namespace, _, err = kube.ToRawKubeConfigLoader().Namespace(); err != nil {
-		return nil, "", err
-	}
-	client, err = scalingclient.NewForConfig(config)
-	return client, namespace, err
 }
 
 // describeEffect writes what an override does, as "min 2, max 5".

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,18 +25,18 @@ func newOverrideListCommand(kube *genericclioptions.ConfigFlags) *cobra.Command 
 	format := addOutputFlag(cmd)
 	everywhere := cmd.Flags().BoolP("all-namespaces", "A", false, "List the overrides of every namespace")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		client, namespace, err := connectScaling(kube)
+		c, err := connect(kube)
 		if err != nil {
 			return err
 		}
 		if *everywhere {
-			namespace = metav1.NamespaceAll
+			c.namespace = metav1.NamespaceAll
 		}
 		var options metav1.ListOptions
 		if len(names) > 0 {
 			options = metav1.SingleObject(metav1.ObjectMeta{Name: names[0]})
 		}
-		list, err := client.ScaleOverrides(namespace).List(cmd.Context(), options)
+		list, err := c.scaling.ScaleOverrides(c.namespace).List(cmd.Context(), options)
 		switch {
 		case err != nil:
 			return err
@@ -62,30 +61,20 @@ func newOverrideListCommand(kube *genericclioptions.ConfigFlags) *cobra.Command 
 }
 
 func writeOverrides(w io.Writer, overrides []v1alpha1.ScaleOverride, withNamespace bool) error {
-	table := display.NewTable(w)
-	row := func(cells ...string) {
-		if !withNamespace {
-			cells = cells[1:]
-		}
-		for i, cell := range cells {
-			cells[i] = cmp.Or(display.Printable(cell), "-")
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
 	when := func(t *metav1.Time) string {
 		if t == nil {
 			return ""
 		}
 		return t.UTC().Format(time.RFC3339)
 	}
-	row("NAMESPACE", "NAME", "TARGET", "SETS", "PHASE", "UNTIL", "NEXT", "TROUBLE", "REASON")
+	table := newListing(w, withNamespace, "NAME", "TARGET", "SETS", "PHASE", "UNTIL", "NEXT", "TROUBLE", "REASON")
 	for i := range overrides {
 		o := &overrides[i]
 		var reasons []string
 		for _, c := range troubles(o) {
 			reasons = append(reasons, c.Reason)
 		}
-		row(o.Namespace, o.Name, override.DescribeTarget(&o.Spec.Target), describeEffect(&o.Spec), o.Status.Phase,
+		table.row(o.Namespace, o.Name, override.DescribeTarget(&o.Spec.Target), describeEffect(&o.Spec), o.Status.Phase,
 			when(o.Status.Until), when(o.Status.NextOpening), strings.Join(reasons, ","), o.Spec.Reason)
 	}
 	return table.Flush()

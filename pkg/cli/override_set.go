@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/util/retry"
-	servingclient "knative.dev/serving/pkg/client/clientset/versioned/typed/serving/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
@@ -53,30 +52,39 @@ func newOverrideSetCommand(kube *genericclioptions.ConfigFlags) *cobra.Command {
 }
 
 func (o *overrideSetOptions) run(cmd *cobra.Command, services []string) error {
-	now, out, notes := time.Now(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	now := time.Now()
 	object, rule, err := o.build(services, now)
 	if err != nil {
 		return err
 	}
 	if o.dryRun {
-		for _, warning := range rule.Warnings(now) {
-			fmt.Fprintln(notes, "Warning:", fieldsAsFlags.Replace(warning))
-		}
-		object.Namespace = *o.kube.Namespace
-		if err := o.print(out, object); err != nil {
-			return err
-		}
-		return writeOpenings(notes, rule, now)
+		return o.preview(cmd, object, rule, now)
 	}
+	return o.apply(cmd, object, rule, now)
+}
 
-	client, namespace, err := connectScaling(o.kube)
+// preview keeps standard output for the override alone, so that it can be piped to kubectl.
+func (o *overrideSetOptions) preview(cmd *cobra.Command, object *v1alpha1.ScaleOverride, rule *override.Rule, now time.Time) error {
+	for _, warning := range rule.Warnings(now) {
+		writeWarnings(cmd.ErrOrStderr(), fieldsAsFlags.Replace(warning))
+	}
+	object.Namespace = *o.kube.Namespace
+	if err := o.print(cmd.OutOrStdout(), object); err != nil {
+		return err
+	}
+	return writeOpenings(cmd.ErrOrStderr(), rule, now)
+}
+
+func (o *overrideSetOptions) apply(cmd *cobra.Command, object *v1alpha1.ScaleOverride, rule *override.Rule, now time.Time) error {
+	out, notes := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	c, err := connectAloud(o.kube, io.Discard, notes)
 	if err != nil {
 		return err
 	}
-	if err := o.checkTarget(cmd.Context(), namespace, &object.Spec.Target); err != nil {
+	if err := checkTarget(cmd.Context(), c, &object.Spec.Target); err != nil {
 		return err
 	}
-	overrides := client.ScaleOverrides(namespace)
+	overrides := c.scaling.ScaleOverrides(c.namespace)
 	saved, replaced, err := o.save(cmd.Context(), overrides, object)
 	if err != nil {
 		return err
@@ -104,22 +112,15 @@ func (o *overrideSetOptions) print(w io.Writer, object *v1alpha1.ScaleOverride) 
 }
 
 // checkTarget catches a mistyped name. Somebody who may not read the target may still override it.
-func (o *overrideSetOptions) checkTarget(ctx context.Context, namespace string, target *v1alpha1.Target) error {
-	config, err := o.kube.ToRESTConfig()
-	if err != nil {
-		return err
-	}
-	client, err := servingclient.NewForConfig(config)
-	switch {
-	case err != nil:
-		return err
+func checkTarget(ctx context.Context, c *connection, target *v1alpha1.Target) (err error) {
+	switch client := c.Serving.ServingV1(); {
 	case target.Service != "":
-		_, err = client.Services(namespace).Get(ctx, target.Service, metav1.GetOptions{})
+		_, err = client.Services(c.namespace).Get(ctx, target.Service, metav1.GetOptions{})
 	case target.Revision != "":
-		_, err = client.Revisions(namespace).Get(ctx, target.Revision, metav1.GetOptions{})
+		_, err = client.Revisions(c.namespace).Get(ctx, target.Revision, metav1.GetOptions{})
 	}
 	if apierrors.IsNotFound(err) {
-		return fmt.Errorf("namespace %s has no %s; to override one that is yet to come, apply the output of --dry-run", namespace, override.DescribeTarget(target))
+		return fmt.Errorf("namespace %s has no %s; to override one that is yet to come, apply the output of --dry-run", c.namespace, override.DescribeTarget(target))
 	}
 	return nil
 }
@@ -161,11 +162,11 @@ func awaitStatus(ctx context.Context, client scalingclient.ScaleOverrideInterfac
 		return o.Status.ObservedGeneration == o.Generation, err
 	})
 	if err != nil {
-		fmt.Fprintln(notes, "Warning: the override is saved, but the controller has not confirmed it yet.")
+		writeWarnings(notes, "the override is saved, but the controller has not confirmed it yet.")
 	}
 	for _, c := range troubles(o) {
 		if c.Type != "PodsReady" {
-			fmt.Fprintln(notes, "Warning:", display.Printable(c.Message))
+			writeWarnings(notes, display.Printable(c.Message))
 		}
 	}
 	return o

@@ -1,4 +1,12 @@
-// Package cli is the kn-headroom command line. Each command has a file of its own.
+// Package cli is the kn-headroom command line. Each command has its flags and its
+// output in the files that bear its name; flags.go, output.go and cluster.go hold
+// what they share. The longer work is in internal:
+//
+//	subject   the Service and overrides that simulate and tune read
+//	inquire   live figures for explain, list, doctor and migrate
+//	checkup   doctor's checks
+//	handover  migrate's plan, and carrying it out
+//	removal   uninstall's steps
 package cli
 
 import (
@@ -9,7 +17,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
 )
@@ -48,18 +55,7 @@ func newRootCommand() *cobra.Command {
 		&cobra.Group{ID: groupOffline, Title: "Commands that need no cluster:"},
 		&cobra.Group{ID: groupCluster, Title: "Commands for a cluster:"},
 	)
-	root.AddCommand(newSimulateCommand())
-	root.AddCommand(newTuneCommand())
-	root.AddCommand(newLintCommand())
-	root.AddCommand(newOverrideCommand())
-	root.AddCommand(newExplainCommand(), newListCommand())
-	root.AddCommand(newDoctorCommand(), newMigrateCommand(), newUninstallCommand(), newVersionCommand())
+	root.AddCommand(newLintCommand(), newSimulateCommand(), newTuneCommand(), newVersionCommand())
+	root.AddCommand(newDoctorCommand(), newExplainCommand(), newListCommand(), newMigrateCommand(), newOverrideCommand(), newUninstallCommand())
 	return root
-}
-
-// addKubeFlags gives a command and its subcommands the usual kubeconfig flags.
-func addKubeFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
-	flags := genericclioptions.NewConfigFlags(true)
-	flags.AddFlags(cmd.PersistentFlags())
-	return flags
 }

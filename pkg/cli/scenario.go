@@ -5,22 +5,16 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
-	"knative.dev/serving/pkg/apis/autoscaling"
-	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
-	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
-	asconfig "knative.dev/serving/pkg/autoscaler/config"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/subject"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/trace"
 )
+
+const scenarioArgs = "give the Service with -f FILE, and a trace with --trace FILE"
 
 // scenarioFlags are what simulate and tune share: a Service, its pods and a trace.
 type scenarioFlags struct {
@@ -34,7 +28,7 @@ type scenarioFlags struct {
 func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 	f.startTime, f.stopTime = 10*time.Second, sim.DefaultStopTime
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "File with one Knative Service, and config-autoscaler if it is not the default; - is standard input")
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "File with one Knative Service, any ScaleOverrides, and config-autoscaler if it is not the default; - is standard input")
 	flags.StringVar(&f.trace, "trace", "", "CSV or TSV file with an arrival time and a duration for each request; - is standard input")
 	flags.Int32Var(&f.pods, "pods", 0, "Ready pods at the start")
 	flags.Var((*typedDuration)(&f.startTime), "start-time", "Time from a pod's creation until it is ready")
@@ -49,28 +43,18 @@ func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&o.DateOrder, "date-order", "", "Order of dates such as 01/02/2024: dmy or mdy")
 }
 
-// subject is the Service under test, as each class would read it.
-type subject struct {
-	pa       *v1alpha1.PodAutoscaler
-	cluster  annotation.Cluster
-	settings scaler.Settings
-	// service is where it was written; objects is everything in the files.
-	service manifest.Object
-	objects []manifest.Object
-}
-
 // load reads the files, and returns a scenario that has the trace, if there is one.
-func (f *scenarioFlags) load(cmd *cobra.Command) (*subject, *sim.Scenario, error) {
+func (f *scenarioFlags) load(cmd *cobra.Command) (*subject.Subject, *sim.Scenario, error) {
 	if err := f.check(); err != nil {
 		return nil, nil, err
 	}
-	s, err := readSubject(f.files, cmd.InOrStdin(), cmd.ErrOrStderr())
+	s, err := subject.Read(f.files, cmd.InOrStdin(), cmd.ErrOrStderr())
 	if err != nil {
 		return nil, nil, err
 	}
-	_, hasInitial := s.pa.InitialScale()
+	_, hasInitial := s.PA.InitialScale()
 	scenario := &sim.Scenario{
-		Slots: s.settings.Sizing.Slots, StartTime: f.startTime, StopTime: f.stopTime,
+		Slots: s.Settings.Sizing.Slots, StartTime: f.startTime, StopTime: f.stopTime,
 		Start: sim.Start{Pods: f.pods, New: hasInitial && f.pods == 0},
 	}
 	if f.trace != "" {
@@ -100,78 +84,4 @@ func (f *scenarioFlags) readTrace(stdin io.Reader) ([]trace.Request, error) {
 		return nil, fmt.Errorf("standard input: %w", err)
 	}
 	return requests, nil
-}
-
-func readSubject(files []string, stdin io.Reader, warnings io.Writer) (*subject, error) {
-	objects, err := manifest.Read(files, stdin)
-	if err != nil {
-		return nil, err
-	}
-	s := &subject{objects: objects, cluster: annotation.DefaultCluster()}
-	var services []manifest.Object
-	for _, o := range objects {
-		if o.Is(servingv1.SchemeGroupVersion.Group, "Service") {
-			services = append(services, o)
-		} else if o.APIVersion == "v1" && o.Kind == "ConfigMap" && o.Name == asconfig.ConfigName {
-			if err := s.readClusterDefaults(o); err != nil {
-				return nil, err
-			}
-		}
-	}
-	switch {
-	case len(services) == 0:
-		return nil, fmt.Errorf("%s: there is no Knative Service (apiVersion %s)", strings.Join(files, ", "), servingv1.SchemeGroupVersion)
-	case len(services) > 1:
-		return nil, fmt.Errorf("%s: Service %q is a second one, after %q: give one at a time", services[1].Position(), services[1].Name, services[0].Name)
-	}
-	s.service = services[0]
-	return s, s.resolve(warnings)
-}
-
-func (s *subject) readClusterDefaults(o manifest.Object) error {
-	var config corev1.ConfigMap
-	err := o.Decode(&config)
-	if err != nil {
-		return err
-	}
-	if s.cluster.Autoscaler, err = asconfig.NewConfigFromMap(config.Data); err != nil {
-		return fmt.Errorf("%s: %s: %w", o.Position("data"), o.Name, err)
-	}
-	return nil
-}
-
-// resolve refuses what a cluster would refuse, so that no figure rests on a default in its place.
-func (s *subject) resolve(warnings io.Writer) error {
-	var service servingv1.Service
-	if err := s.service.Decode(&service); err != nil {
-		return err
-	}
-	at := func(key string) manifest.Position {
-		return s.service.Position("spec", "template", "metadata", "annotations", key)
-	}
-	for key := range service.Annotations {
-		if strings.HasPrefix(key, annotation.Prefix) {
-			return fmt.Errorf("%s: %s belongs under spec.template.metadata.annotations", s.service.Position("metadata", "annotations", key), key)
-		}
-	}
-	s.pa = annotation.PodAutoscalerFor(&service)
-	if slots := s.pa.Spec.ContainerConcurrency; slots < 0 {
-		return fmt.Errorf("%s: containerConcurrency %d is negative", s.service.FieldPosition("spec.template.spec.containerConcurrency"), slots)
-	}
-	if strings.EqualFold(strings.TrimSpace(s.pa.Metric()), autoscaling.CPU) {
-		return fmt.Errorf("%s: metric cpu cannot be simulated: traffic does not say how much CPU it takes", at(autoscaling.MetricAnnotationKey))
-	}
-	resolved := annotation.Resolve(s.pa, s.cluster, nil)
-	var errs []error
-	for _, p := range resolved.Errors {
-		errs = append(errs, fmt.Errorf("%s: %s", at(p.Key), p.Message))
-	}
-	if len(errs) > 0 {
-		return errors.Join(errs...)
-	}
-	for _, p := range resolved.Warnings {
-		fmt.Fprintf(warnings, "Warning: %s: %s\n", at(p.Key), p.Message)
-	}
-	s.settings = resolved.Settings
-	return nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -33,7 +34,7 @@ func newSimulateCommand() *cobra.Command {
 		Short:   "Replay traffic through Headroom's decision code, and Knative's beside it",
 		Example: `  kn-headroom simulate -f service.yaml --load 0s=4,5m=9 --for 10m
   kn-headroom simulate -f service.yaml --trace requests.csv --start-time 30s --compare kpa --report out.html`,
-		Args: cobra.NoArgs,
+		Args: noArgs(scenarioArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.addTo(cmd)
@@ -52,37 +53,42 @@ func (o *simulateOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	subject, scenario, err := o.load(cmd)
+	service, scenario, err := o.load(cmd)
 	if err != nil {
 		return err
 	}
 	scenario.Steps, scenario.For = steps, o.length
 	scenario.Timeline = *o.output == outputJSON || o.report != ""
-
-	result := report.Simulation{Service: subject.service.Name, Scenario: scenario, Runs: []report.Run{{Autoscaler: report.Headroom}}}
-	overrides, err := readOverrides(subject, o.wallClock, o.startTime, cmd.ErrOrStderr())
+	overrides, err := service.Overrides(o.wallClock, o.startTime, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
-	autoscalers := []sim.Autoscaler{&sim.Headroom{Settings: subject.settings, Adjust: overrides.adjust}}
+
+	result := report.Simulation{Service: service.PA.Name, Scenario: scenario, Runs: []report.Run{{Autoscaler: report.Headroom}}}
+	autoscalers := []sim.Autoscaler{&sim.Headroom{Settings: service.Settings, Adjust: overrides.Adjust}}
 	if o.compare != "" {
-		if len(overrides.rules) > 0 {
-			fmt.Fprintln(cmd.ErrOrStderr(), "Warning: overrides apply to Headroom's run alone")
+		if !overrides.Empty() {
+			writeWarnings(cmd.ErrOrStderr(), "overrides apply to Headroom's run alone")
 		}
 		result.Runs = append(result.Runs, report.Run{Autoscaler: report.KPA})
-		autoscalers = append(autoscalers, kpa.New(subject.pa, subject.cluster.Autoscaler))
+		autoscalers = append(autoscalers, kpa.New(service.PA, service.Cluster.Autoscaler))
 	}
-	runs, ctx := errgroup.WithContext(cmd.Context())
-	for i, autoscaler := range autoscalers {
-		runs.Go(func() (err error) {
-			result.Runs[i].Result, err = sim.Run(ctx, scenario, autoscaler)
-			return err
-		})
-	}
-	if err := runs.Wait(); err != nil {
+	if err := play(cmd.Context(), &result, autoscalers); err != nil {
 		return err
 	}
 	return o.write(cmd, &result)
+}
+
+// play fills in each run of result with the autoscaler at its position, all at once.
+func play(ctx context.Context, result *report.Simulation, autoscalers []sim.Autoscaler) error {
+	runs, ctx := errgroup.WithContext(ctx)
+	for i, autoscaler := range autoscalers {
+		runs.Go(func() (err error) {
+			result.Runs[i].Result, err = sim.Run(ctx, result.Scenario, autoscaler)
+			return err
+		})
+	}
+	return runs.Wait()
 }
 
 // parse checks the flags that need no file, and returns the steps of --load.

@@ -10,11 +10,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var simulateCommands = map[string]func(*testscript.TestScript, bool, []string){
-	"service":  writeService,
-	"timeline": checkTimeline,
-}
-
 // writeService is `service CONCURRENCY [KEY=VALUE...]`, which writes service.yaml.
 func writeService(ts *testscript.TestScript, _ bool, args []string) {
 	var annotations strings.Builder

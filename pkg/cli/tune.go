@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/manifest"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/report"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/tune"
 )
@@ -32,7 +30,7 @@ func newTuneCommand() *cobra.Command {
 		GroupID: groupOffline,
 		Short:   "Find the cheapest annotations that keep the wait on a trace within a goal",
 		Example: "  kn-headroom tune -f service.yaml --trace requests.csv --start-time 30s --goal p95=1s",
-		Args:    cobra.NoArgs,
+		Args:    noArgs(scenarioArgs),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.addTo(cmd)
@@ -44,27 +42,38 @@ func newTuneCommand() *cobra.Command {
 	return cmd
 }
 
-func (o *tuneOptions) run(cmd *cobra.Command) error {
+// parse checks the flags that need no file, and returns the goal.
+func (o *tuneOptions) parse() (tune.Goal, error) {
 	goal, err := tune.ParseGoal(o.goal)
 	switch {
+	case o.goal == "":
+		err = errors.New("give the longest wait with --goal, as in p95=1s")
 	case err != nil:
-		return fmt.Errorf("--goal %q: %w", o.goal, err)
+		err = fmt.Errorf("--goal %q: %w", o.goal, err)
 	case o.trace == "":
-		return errors.New("give the traffic with --trace FILE")
+		err = errors.New("give the traffic with --trace FILE")
 	case o.holdOut < 0 || o.holdOut > 90:
-		return fmt.Errorf("--hold-out %d: use a percentage from 0 to 90", o.holdOut)
+		err = fmt.Errorf("--hold-out %d: use a percentage from 0 to 90", o.holdOut)
 	case o.runs < 0 || o.runs > maxTuneRuns:
-		return fmt.Errorf("--runs %d: use a number up to %d", o.runs, maxTuneRuns)
+		err = fmt.Errorf("--runs %d: use a number up to %d", o.runs, maxTuneRuns)
 	}
-	subject, scenario, err := o.load(cmd)
+	return goal, err
+}
+
+func (o *tuneOptions) run(cmd *cobra.Command) error {
+	goal, err := o.parse()
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(subject.objects, func(o manifest.Object) bool { return o.Kind == "ScaleOverride" }) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: tune leaves ScaleOverrides out; simulate applies them")
+	service, scenario, err := o.load(cmd)
+	if err != nil {
+		return err
+	}
+	if service.HasOverrides() {
+		writeWarnings(cmd.ErrOrStderr(), "tune leaves ScaleOverrides out; simulate applies them")
 	}
 	answer, err := tune.Run(cmd.Context(), tune.Job{
-		Service: tune.Service{PA: subject.pa, Cluster: subject.cluster}, Scenario: scenario,
+		Service: tune.Service{PA: service.PA, Cluster: service.Cluster}, Scenario: scenario,
 		Goal: goal, HoldOut: float64(o.holdOut) / 100, Runs: o.runs, Progress: progressOn(cmd.ErrOrStderr()),
 	})
 	if err != nil {

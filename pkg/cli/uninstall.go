@@ -50,7 +50,7 @@ If it is interrupted, run it again.`,
 		if u.Timeout <= 0 {
 			return errors.New("--timeout must be more than 0")
 		}
-		c, err := connect(kube, progressWriter(cmd, *format))
+		c, err := connectAloud(kube, progressWriter(cmd, *format), io.Discard)
 		if err != nil {
 			return err
 		}

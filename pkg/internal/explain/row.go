@@ -1,18 +1,14 @@
 package explain
 
-import (
-	"cmp"
-	"fmt"
-
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-)
+import "fmt"
 
 // Columns heads the one-line view of a Revision.
 var Columns = []string{"REVISION", "MODE", "LOAD", "DEMAND", "DESIRED", "REQUESTED", "READY", "BOUNDS", "RULE", "PROBLEM"}
 
-// Row returns a cell for each of Columns.
+// Row returns a cell for each of Columns, empty where there is nothing to say.
 func (r *Revision) Row() []string {
-	load, demand, desired, bounds, rule, problem := "-", "-", "-", "-", cmp.Or(r.Rule, "-"), "-"
+	var load, demand, desired, bounds, problem string
+	rule := r.Rule
 	if d := r.Decision; d != nil {
 		load, demand, desired = number(d.Load), fmt.Sprint(d.Demand), fmt.Sprint(d.Desired)
 		if bounds = fmt.Sprintf("%d..", d.Floor); d.Ceiling != nil {
@@ -25,9 +21,5 @@ func (r *Revision) Row() []string {
 	if len(r.Problems) > 0 {
 		problem = r.Problems[0].Reason
 	}
-	cells := []string{r.Name, string(r.Mode), load, demand, desired, fmt.Sprint(r.Pods.Requested), fmt.Sprint(r.Pods.Ready), bounds, rule, problem}
-	for i, cell := range cells {
-		cells[i] = display.Printable(cell)
-	}
-	return cells
+	return []string{r.Name, string(r.Mode), load, demand, desired, fmt.Sprint(r.Pods.Requested), fmt.Sprint(r.Pods.Ready), bounds, rule, problem}
 }

@@ -9,11 +9,9 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"knative.dev/serving/pkg/apis/serving"
-	asconfig "knative.dev/serving/pkg/autoscaler/config"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
@@ -134,26 +132,6 @@ func (l *linter) fault(err error) {
 		}
 	case errors.As(err, &one):
 		l.add(one.Position, Error, one.Message)
-	}
-}
-
-func (l *linter) readCluster(objects []manifest.Object) {
-	// Without the cluster's settings, assume those that refuse least.
-	l.cluster = annotation.DefaultCluster()
-	l.cluster.Autoscaler.AllowZeroInitialScale = true
-
-	for _, l.object = range objects {
-		if l.object.Kind != "ConfigMap" || l.object.Name != asconfig.ConfigName {
-			continue
-		}
-		var settings corev1.ConfigMap
-		if err := l.object.Decode(&settings); err != nil {
-			l.fault(err)
-		} else if config, err := asconfig.NewConfigFromMap(settings.Data); err != nil {
-			l.add(l.object.Position("data"), Error, err.Error())
-		} else {
-			l.cluster.Autoscaler = config
-		}
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	pav1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	servingclient "knative.dev/serving/pkg/client/clientset/versioned"
 
-	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/inquire"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 )
 
@@ -60,11 +60,10 @@ func Failures(results []Result) (n int) {
 
 // Doctor examines one cluster.
 type Doctor struct {
-	Kube    kubernetes.Interface
-	Serving servingclient.Interface
-	Dynamic dynamic.Interface
-	// Ask puts a question to the leader of a namespace.
-	Ask func(ctx context.Context, namespace string, spec v1alpha1.ScaleInquirySpec) (*explain.Answer, error)
+	Kube     kubernetes.Interface
+	Serving  servingclient.Interface
+	Dynamic  dynamic.Interface
+	Inquirer *inquire.Client
 
 	SystemNamespace, ServingNamespace string
 	// Namespace is the user's. With AllNamespaces, the Revisions of all are examined if the user may list them.

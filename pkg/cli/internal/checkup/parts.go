@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/inquire"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 )
@@ -24,7 +25,7 @@ const (
 
 // askController names a Service that is unlikely to exist, which keeps the answer small.
 func (d *Doctor) askController(ctx context.Context) (*explain.Controller, error) {
-	answer, err := d.Ask(ctx, d.Namespace, v1alpha1.ScaleInquirySpec{Service: "kn-headroom-doctor"})
+	answer, err := d.Inquirer.Ask(ctx, d.Namespace, v1alpha1.ScaleInquirySpec{Service: "kn-headroom-doctor"})
 	if err != nil {
 		return nil, err
 	}
@@ -40,11 +41,10 @@ func (d *Doctor) lookAt(deployment string) string {
 
 func (d *Doctor) leader(ctx context.Context) (Result, error) {
 	controller, err := d.controller()
-	var status *apierrors.StatusError
 	switch {
 	case apierrors.IsForbidden(err):
 		return Result{}, err
-	case apierrors.IsNotFound(err) && errors.As(err, &status) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces":
+	case inquire.IsMissingNamespace(err):
 		return found(Failed, err.Error(), "Name one that exists with --namespace.")
 	case apierrors.IsNotFound(err):
 		return found(Failed, "Headroom's resource definitions are not in this cluster.", installFix)

@@ -14,16 +14,14 @@ import (
 	pav1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/inquire"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 )
 
-const (
-	namespacesAtOnce = 8
-	// takenUpWithin is how soon a class that runs gives a new PodAutoscaler a status.
-	takenUpWithin = 30 * time.Second
-)
+// takenUpWithin is how soon a class that runs gives a new PodAutoscaler a status.
+const takenUpWithin = 30 * time.Second
 
 // scraping has the controller try the pods of every class, so that a
 // NetworkPolicy or a mesh shows before a Service is moved.
@@ -71,11 +69,11 @@ func (d *Doctor) scrape(ctx context.Context) ([]explain.Revision, error) {
 		}
 	}
 	var group errgroup.Group
-	group.SetLimit(namespacesAtOnce)
+	group.SetLimit(inquire.NamespacesAtOnce)
 	answers := make([][]explain.Revision, len(namespaces))
 	for i, namespace := range namespaces {
 		group.Go(func() error {
-			answer, err := d.Ask(ctx, namespace, v1alpha1.ScaleInquirySpec{Scrape: true})
+			answer, err := d.Inquirer.Ask(ctx, namespace, v1alpha1.ScaleInquirySpec{Scrape: true})
 			if err == nil {
 				answers[i] = answer.Revisions
 			} else if !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) { // A namespace that is not ours to ask, or is going.

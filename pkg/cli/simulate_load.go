@@ -9,31 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/trace"
 )
-
-// typedDuration is a flag's length of time, as people type it. A bare number is seconds.
-type typedDuration time.Duration
-
-func (d *typedDuration) String() string {
-	if *d == 0 {
-		return "0"
-	}
-	return time.Duration(*d).String()
-}
-
-func (d *typedDuration) Type() string { return "duration" }
-
-func (d *typedDuration) Set(text string) error {
-	value, err := annotation.ParseDurationOrSeconds(text, 0, trace.MaxLength)
-	if err != nil {
-		return fmt.Errorf("use a time such as 30s, 5m or 1h30m, up to %.0fh", trace.MaxLength.Hours())
-	}
-	*d = typedDuration(value)
-	return nil
-}
 
 // parseSteps reads "0s=4,5m=9".
 func parseSteps(text string) ([]sim.Step, error) {

@@ -1,4 +1,4 @@
-package cli
+package subject
 
 import (
 	"cmp"
@@ -19,9 +19,9 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
 )
 
-// simulatedOverrides applies the ScaleOverrides in a simulation's files to its
+// Overrides applies the ScaleOverrides in a simulation's files to its
 // one Revision, which has all the traffic.
-type simulatedOverrides struct {
+type Overrides struct {
 	rules    []*override.Rule
 	service  override.Service
 	settings scaler.Settings
@@ -32,19 +32,21 @@ type simulatedOverrides struct {
 	told    sets.Set[string]
 }
 
-// readOverrides takes a zero origin to be the present.
-func readOverrides(s *subject, origin time.Time, startTime time.Duration, warnings io.Writer) (*simulatedOverrides, error) {
-	var service servingv1.Service
-	if err := s.service.Decode(&service); err != nil {
-		return nil, err
-	}
+// HasOverrides reports whether the files hold a ScaleOverride, for whichever Service.
+func (s *Subject) HasOverrides() bool {
+	return slices.ContainsFunc(s.objects, func(o manifest.Object) bool { return o.Kind == "ScaleOverride" })
+}
+
+// Overrides reads the ScaleOverrides. origin is the wall clock at t = 0; the zero time is the present.
+func (s *Subject) Overrides(origin time.Time, startTime time.Duration, warnings io.Writer) (*Overrides, error) {
+	service := &s.service
 	name := cmp.Or(service.Name, "service")
-	o := &simulatedOverrides{
+	o := &Overrides{
 		service: override.Service{
 			Name: name, Labels: service.Labels, Revisions: []string{name}, Splits: []override.Split{{name: 100}},
 			StartTime: max(startTime, time.Millisecond),
 		},
-		settings: s.settings, origin: cmp.Or(origin, time.Now().Truncate(time.Second)), warnings: warnings, told: sets.New[string](),
+		settings: s.Settings, origin: cmp.Or(origin, time.Now().Truncate(time.Second)), warnings: warnings, told: sets.New[string](),
 	}
 	var errs []error
 	for _, object := range s.objects {
@@ -52,7 +54,7 @@ func readOverrides(s *subject, origin time.Time, startTime time.Duration, warnin
 		case wrong != "":
 			errs = append(errs, fmt.Errorf("%s: %s", object.Position("kind"), wrong))
 		case object.Is(group, "ScaleOverride"):
-			errs = append(errs, o.add(object, &service))
+			errs = append(errs, o.add(object, service))
 		case object.Is(group, "ScaleBudget"):
 			fmt.Fprintf(warnings, "Warning: %s: budgets are not simulated\n", object.Position())
 		}
@@ -61,7 +63,7 @@ func readOverrides(s *subject, origin time.Time, startTime time.Duration, warnin
 	return o, errors.Join(errs...)
 }
 
-func (o *simulatedOverrides) add(object manifest.Object, service *servingv1.Service) error {
+func (o *Overrides) add(object manifest.Object, service *servingv1.Service) error {
 	var parsed v1alpha1.ScaleOverride
 	unknown, err := object.DecodeStrict(&parsed)
 	if err != nil {
@@ -101,8 +103,11 @@ func targets(rule *override.Rule, service *servingv1.Service) bool {
 	return rule.Selector.Matches(labels.Set(service.Labels))
 }
 
-// adjust is sim.Headroom's Adjust.
-func (o *simulatedOverrides) adjust(elapsed time.Duration, s *scaler.Scaler) {
+// Empty reports whether none targets the Service.
+func (o *Overrides) Empty() bool { return len(o.rules) == 0 }
+
+// Adjust is sim.Headroom's Adjust.
+func (o *Overrides) Adjust(elapsed time.Duration, s *scaler.Scaler) {
 	now := o.origin.Add(elapsed)
 	if o.outcome != nil && (o.outcome.Until.IsZero() || now.Before(o.outcome.Until)) {
 		return

@@ -1,4 +1,6 @@
-package cli
+// Package inquire gets live figures from the controller: it creates a
+// ScaleInquiry, waits for the answer in its status, and deletes it.
+package inquire
 
 import (
 	"context"
@@ -9,6 +11,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	paclient "knative.dev/serving/pkg/client/clientset/versioned/typed/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
@@ -16,6 +20,11 @@ import (
 )
 
 const (
+	// DefaultTimeout outlasts a change of leader.
+	DefaultTimeout = 15 * time.Second
+	// NamespacesAtOnce is how many namespaces a command asks together.
+	NamespacesAtOnce = 8
+
 	firstPoll = 25 * time.Millisecond
 	lastPoll  = 500 * time.Millisecond
 	// withdrawWithin is short, as the controller deletes what is left behind.
@@ -27,12 +36,20 @@ var (
 	errRefused  = errors.New("the Headroom controller refused")
 )
 
-// inquire asks the leader of a namespace, and joins the pages of its answer.
-// Each page may take up to timeout.
-func inquire(ctx context.Context, client scalingclient.ScaleInquiryInterface, spec v1alpha1.ScaleInquirySpec, timeout time.Duration) (*explain.Answer, error) {
+// Client asks the controller, and reads what it has stored where it cannot be asked.
+type Client struct {
+	Inquiries      scalingclient.ScaleInquiriesGetter
+	PodAutoscalers paclient.PodAutoscalersGetter
+	Events         coreclient.EventsGetter
+	// Timeout is the longest wait for each page of an answer.
+	Timeout time.Duration
+}
+
+// Ask puts a question to the leader of a namespace, and joins the pages of its answer.
+func (c *Client) Ask(ctx context.Context, namespace string, spec v1alpha1.ScaleInquirySpec) (*explain.Answer, error) {
 	var whole *explain.Answer
 	for {
-		status, err := inquirePage(ctx, client, spec, timeout)
+		status, err := askPage(ctx, c.Inquiries.ScaleInquiries(namespace), spec, c.Timeout)
 		if err != nil {
 			return nil, err
 		}
@@ -52,13 +69,13 @@ func inquire(ctx context.Context, client scalingclient.ScaleInquiryInterface, sp
 	}
 }
 
-// inquirePage asks again for as long as the namespace is over its rate.
-func inquirePage(parent context.Context, client scalingclient.ScaleInquiryInterface, spec v1alpha1.ScaleInquirySpec, timeout time.Duration) (*v1alpha1.ScaleInquiryStatus, error) {
+// askPage asks again for as long as the namespace is over its rate.
+func askPage(parent context.Context, client scalingclient.ScaleInquiryInterface, spec v1alpha1.ScaleInquirySpec, timeout time.Duration) (*v1alpha1.ScaleInquiryStatus, error) {
 	ctx, cancel := context.WithTimeout(parent, timeout)
 	defer cancel()
 	outcome := fmt.Errorf("%w within %v", errNoAnswer, timeout)
 	for {
-		status, err := inquireOnce(ctx, client, spec)
+		status, err := askOnce(ctx, client, spec)
 		switch {
 		case err != nil && ctx.Err() != nil && parent.Err() == nil:
 			return nil, outcome
@@ -66,11 +83,11 @@ func inquirePage(parent context.Context, client scalingclient.ScaleInquiryInterf
 			return status, err
 		}
 		outcome = fmt.Errorf("%w: %s", errRefused, status.Message)
-		_ = pause(ctx, time.Second) // The next try notices the end.
+		_ = Pause(ctx, time.Second) // The next try notices the end.
 	}
 }
 
-func inquireOnce(ctx context.Context, client scalingclient.ScaleInquiryInterface, spec v1alpha1.ScaleInquirySpec) (*v1alpha1.ScaleInquiryStatus, error) {
+func askOnce(ctx context.Context, client scalingclient.ScaleInquiryInterface, spec v1alpha1.ScaleInquirySpec) (*v1alpha1.ScaleInquiryStatus, error) {
 	q, err := client.Create(ctx, &v1alpha1.ScaleInquiry{ObjectMeta: metav1.ObjectMeta{GenerateName: "kn-headroom-"}, Spec: spec}, metav1.CreateOptions{})
 	if err != nil {
 		return nil, err
@@ -82,7 +99,7 @@ func inquireOnce(ctx context.Context, client scalingclient.ScaleInquiryInterface
 		_ = client.Delete(ctx, name, metav1.DeleteOptions{})
 	}()
 	for wait := firstPoll; q.Status.Phase == ""; wait = min(2*wait, lastPoll) {
-		if err := pause(ctx, wait); err != nil {
+		if err := Pause(ctx, wait); err != nil {
 			return nil, err
 		}
 		if q, err = client.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
@@ -108,11 +125,18 @@ func decodeAnswer(status *v1alpha1.ScaleInquiryStatus) (*explain.Answer, error) 
 	return &answer, nil
 }
 
-func pause(ctx context.Context, d time.Duration) error {
+// Pause waits for d, or until ctx ends.
+func Pause(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-time.After(d):
 		return nil
 	}
+}
+
+// IsMissingNamespace tells a namespace that does not exist from a cluster without Headroom: both are "not found".
+func IsMissingNamespace(err error) bool {
+	var status *apierrors.StatusError
+	return apierrors.IsNotFound(err) && errors.As(err, &status) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces"
 }

@@ -1,0 +1,122 @@
+// Package subject reads what a simulation is of: one Knative Service, the
+// cluster's defaults and any ScaleOverrides.
+package subject
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/lint"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/manifest"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+)
+
+// Subject is the Service under test, as each class would read it.
+type Subject struct {
+	PA       *v1alpha1.PodAutoscaler
+	Cluster  annotation.Cluster
+	Settings scaler.Settings
+
+	service servingv1.Service
+	// written is where service was written; objects is everything in the files.
+	written manifest.Object
+	objects []manifest.Object
+}
+
+// Read refuses a Service whose figures would rest on a default in place of a bad
+// value. What else a cluster would refuse or ignore, it writes to warnings.
+func Read(files []string, stdin io.Reader, warnings io.Writer) (*Subject, error) {
+	objects, err := manifest.Read(files, stdin)
+	if err != nil {
+		return nil, err
+	}
+	s := &Subject{objects: objects, Cluster: annotation.DefaultCluster()}
+	for _, o := range objects {
+		if lint.IsClusterSettings(o) {
+			if s.Cluster.Autoscaler, err = lint.ClusterSettings(o); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if s.written, err = onlyService(files, objects); err != nil {
+		return nil, err
+	}
+	unknown, err := s.written.DecodeStrict(&s.service)
+	if err != nil {
+		return nil, err
+	}
+	doubts, err := s.resolve()
+	if err != nil {
+		return nil, err
+	}
+	for _, doubt := range slices.Concat(unknown, s.withLintErrors(doubts)) {
+		fmt.Fprintln(warnings, "Warning:", doubt)
+	}
+	return s, nil
+}
+
+func onlyService(files []string, objects []manifest.Object) (manifest.Object, error) {
+	services := slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool {
+		return !o.Is(servingv1.SchemeGroupVersion.Group, "Service")
+	})
+	switch {
+	case len(services) == 0:
+		return manifest.Object{}, fmt.Errorf("%s: there is no Knative Service (apiVersion %s, kind Service)", strings.Join(files, ", "), servingv1.SchemeGroupVersion)
+	case len(services) > 1:
+		return manifest.Object{}, fmt.Errorf("%s: Service %q is a second one, after %q: give one at a time", services[1].Position(), services[1].Name, services[0].Name)
+	}
+	return services[0], nil
+}
+
+// resolve sets PA and Settings, and returns the annotations' warnings.
+func (s *Subject) resolve() (warnings manifest.Errors, err error) {
+	for key := range s.service.Annotations {
+		if strings.HasPrefix(key, annotation.Prefix) {
+			return nil, fmt.Errorf("%s: %s belongs under spec.template.metadata.annotations", s.written.Position("metadata", "annotations", key), key)
+		}
+	}
+	s.PA = annotation.PodAutoscalerFor(&s.service)
+	resolved := annotation.Resolve(s.PA, s.Cluster, nil)
+	switch slots := s.PA.Spec.ContainerConcurrency; {
+	case slots < 0:
+		return nil, fmt.Errorf("%s: containerConcurrency %d is negative", s.written.FieldPosition("spec.template.spec.containerConcurrency"), slots)
+	case resolved.Settings.Sizing.Metric == load.CPU:
+		return nil, fmt.Errorf("%s: metric cpu cannot be simulated: traffic does not say how much CPU it takes", s.position(autoscaling.MetricAnnotationKey))
+	case len(resolved.Errors) > 0:
+		return nil, s.located(resolved.Errors)
+	}
+	s.Settings = resolved.Settings
+	return s.located(resolved.Warnings), nil
+}
+
+func (s *Subject) position(key string) manifest.Position {
+	return s.written.Position("spec", "template", "metadata", "annotations", key)
+}
+
+func (s *Subject) located(problems []annotation.Problem) (errs manifest.Errors) {
+	for _, p := range problems {
+		errs = append(errs, &manifest.Error{Position: s.position(p.Key), Message: p.Message})
+	}
+	return errs
+}
+
+// withLintErrors adds what lint refuses in the Service: keys where nothing reads
+// them, and values that Serving would not accept.
+func (s *Subject) withLintErrors(known manifest.Errors) manifest.Errors {
+	settings := slices.DeleteFunc(slices.Clone(s.objects), func(o manifest.Object) bool { return !lint.IsClusterSettings(o) })
+	for _, f := range lint.Check(append(settings, s.written), nil, annotation.Class).Findings {
+		found := manifest.Error{Position: manifest.Position{File: f.File, Line: f.Line}, Message: f.Message}
+		if f.Severity == lint.Error && !slices.ContainsFunc(known, func(e *manifest.Error) bool { return *e == found }) {
+			known = append(known, &found)
+		}
+	}
+	return known
+}
