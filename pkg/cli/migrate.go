@@ -159,7 +159,7 @@ func (m *migration) check(ctx context.Context, plan *handover.Plan) error {
 
 // tidy needs more rights than the move itself, and only tidies.
 func (m *migration) tidy(ctx context.Context) error {
-	err := m.RemoveTraces(ctx, m.scope)
+	err := m.RemoveLeftovers(ctx, m.scope)
 	if apierrors.IsForbidden(err) {
 		m.Say("Note: You may not remove Headroom's conditions from the old PodAutoscalers. They are out of date, and harmless.")
 		return nil

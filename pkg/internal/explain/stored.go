@@ -2,12 +2,7 @@ package explain
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	"knative.dev/pkg/apis"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
@@ -15,6 +10,9 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 )
+
+// DecidedCondition is on every PodAutoscaler that Headroom has taken up. Its reason is the rule that set the count.
+const DecidedCondition apis.ConditionType = "Decided"
 
 // ModeOf returns Headroom's part in scaling a PodAutoscaler's Revision.
 func ModeOf(pa *v1alpha1.PodAutoscaler) Mode {
@@ -44,7 +42,7 @@ func Stored(pa *v1alpha1.PodAutoscaler) Revision {
 	if r.Mode != Live {
 		return r // Our conditions outlast a move to another class.
 	}
-	if decided := pa.Status.GetCondition("Decided"); decided != nil {
+	if decided := pa.Status.GetCondition(DecidedCondition); decided != nil {
 		r.Rule = decided.Reason
 	}
 	for _, c := range pa.Status.Conditions {
@@ -53,48 +51,4 @@ func Stored(pa *v1alpha1.PodAutoscaler) Revision {
 		}
 	}
 	return r
-}
-
-// ScaledReason is the reason of the event for a change of count.
-const ScaledReason = "Scaled"
-
-// Recall adds, from Scaled events, the changes since a time that are older
-// than the controller's memory. Kubernetes folds repeats of one message into
-// one event, of which only the first and the last have a time, and many
-// different messages into one that tells only the last.
-func (r *Revision) Recall(events []corev1.Event, since time.Time) {
-	if r.ChangesFrom == nil {
-		return
-	}
-	for i := range events {
-		e := &events[i]
-		message, combined := strings.CutPrefix(e.Message, "(combined from similar events): ")
-		change, ok := parseScaled(message)
-		if !ok || e.Reason != ScaledReason || e.InvolvedObject.Name != r.Name {
-			continue
-		}
-		times := []time.Time{e.LastTimestamp.Time}
-		if !combined && !e.FirstTimestamp.Equal(&e.LastTimestamp) {
-			times = append(times, e.FirstTimestamp.Time)
-		}
-		for _, at := range times {
-			// An event's time is rounded down to the second.
-			if change.Time = at.UTC(); !at.Before(since) && at.Add(time.Second).Before(*r.ChangesFrom) {
-				r.Changes = append(r.Changes, change)
-			}
-		}
-	}
-	slices.SortStableFunc(r.Changes, func(a, b Change) int { return a.Time.Compare(b.Time) })
-}
-
-const scaledFormat = "From %d to %d pods, decided by %s"
-
-// ScaledMessage is the message of the event for a change of count.
-func ScaledMessage(from, to int32, rule string) string {
-	return fmt.Sprintf(scaledFormat, from, to, rule)
-}
-
-func parseScaled(message string) (c Change, ok bool) {
-	_, err := fmt.Sscanf(message, scaledFormat, &c.From, &c.To, &c.Rule)
-	return c, err == nil
 }

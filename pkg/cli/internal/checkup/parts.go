@@ -18,9 +18,11 @@ import (
 )
 
 const (
-	installFix        = "Install Headroom: kubectl apply -f headroom.yaml"
-	validationWebhook = "validation.webhook.scaling.headroom.dev"
-	boostWebhook      = "boost.webhook.scaling.headroom.dev"
+	installFix           = "Install Headroom: kubectl apply -f headroom.yaml"
+	controllerDeployment = "headroom-controller"
+	webhookDeployment    = "headroom-webhook"
+	validationWebhook    = "validation.webhook.scaling.headroom.dev"
+	boostWebhook         = "boost.webhook.scaling.headroom.dev"
 )
 
 // askController names a Service that is unlikely to exist, which keeps the answer small.
@@ -49,11 +51,11 @@ func (d *Doctor) leader(ctx context.Context) (Result, error) {
 	case apierrors.IsNotFound(err):
 		return found(Failed, "Headroom's resource definitions are not in this cluster.", installFix)
 	case err != nil:
-		return found(Failed, err.Error(), "See why: "+d.lookAt("headroom-controller"))
+		return found(Failed, err.Error(), "See why: "+d.lookAt(controllerDeployment))
 	}
-	deployment, err := d.Kube.AppsV1().Deployments(d.SystemNamespace).Get(ctx, "headroom-controller", metav1.GetOptions{})
+	deployment, err := d.Kube.AppsV1().Deployments(d.SystemNamespace).Get(ctx, controllerDeployment, metav1.GetOptions{})
 	if err == nil && deployment.Status.ReadyReplicas < 2 {
-		return found(Warning, controller.Pod+" answers, but has no standby.", "Run two replicas, or see why one is not ready: "+d.lookAt("headroom-controller"))
+		return found(Warning, controller.Pod+" answers, but has no standby.", "Run two replicas, or see why one is not ready: "+d.lookAt(controllerDeployment))
 	}
 	return ok("%s answers.", controller.Pod)
 }
@@ -127,7 +129,7 @@ func (d *Doctor) webhooks(ctx context.Context) (Result, error) {
 	switch {
 	case err == nil:
 		return found(Failed, "A bad setting was admitted in a dry run: the webhook does not answer, so it boosts no pod either.",
-			"Let the API server reach its pods on port 8443, and see: "+d.lookAt("headroom-webhook"))
+			"Let the API server reach its pods on port 8443, and see: "+d.lookAt(webhookDeployment))
 	case apierrors.IsNotFound(err):
 		return found(Skipped, "It takes Headroom's resource definitions, and a namespace that exists.", "")
 	case !strings.Contains(err.Error(), validationWebhook):
@@ -149,7 +151,7 @@ func (d *Doctor) boostRegistration(ctx context.Context) (Result, error) {
 	if len(mutating.Webhooks) == 0 || len(validating.Webhooks) == 0 ||
 		!bytes.Equal(mutating.Webhooks[0].ClientConfig.CABundle, validating.Webhooks[0].ClientConfig.CABundle) {
 		return found(Failed, "Bad settings are refused, but the boost's webhook is not registered with the certificate that works.",
-			"Let nothing else manage its caBundle, and see: "+d.lookAt("headroom-webhook"))
+			"Let nothing else manage its caBundle, and see: "+d.lookAt(webhookDeployment))
 	}
 	return ok("Bad settings are refused, and the boost is registered.")
 }

@@ -17,13 +17,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 )
 
-// The kinds of object that an Edit is for.
-const (
-	kindRevision      = "Revision"
-	kindService       = "Service"
-	kindConfiguration = "Configuration"
-)
-
 // Options say what to move where.
 type Options struct {
 	// To is annotation.Class or autoscaling.KPA.
@@ -35,18 +28,6 @@ type Options struct {
 	// KeepTemplates moves the Revisions alone.
 	KeepTemplates bool
 }
-
-// Edit is a change to the annotations of a Revision, or of a template.
-type Edit struct {
-	Kind      string  `json:"kind"`
-	Namespace string  `json:"namespace"`
-	Name      string  `json:"name"`
-	Changes   Changes `json:"annotations"`
-	// DropName clears a template's name, as Serving refuses to use one twice.
-	DropName bool `json:"dropName,omitempty"`
-}
-
-func (e *Edit) String() string { return e.Kind + " " + e.Namespace + "/" + e.Name }
 
 // Plan is all that a handover would change.
 type Plan struct {

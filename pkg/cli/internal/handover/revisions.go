@@ -2,44 +2,25 @@ package handover
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"knative.dev/pkg/apis"
 	"knative.dev/serving/pkg/apis/autoscaling"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 )
 
 const (
-	poll   = 200 * time.Millisecond
-	atOnce = 8
+	poll = 200 * time.Millisecond
 	// syncPatience is how long Serving has to pass an edit on to the
 	// PodAutoscaler. It never does for a Revision that fails an earlier step.
 	syncPatience = 10 * time.Second
-	// decided is on every PodAutoscaler that Headroom has taken up.
-	decided apis.ConditionType = "Decided"
 )
-
-// Check submits every edit as a dry run, so that a refusal comes before any change.
-func (c Cluster) Check(ctx context.Context, p *Plan) error {
-	return each(slices.Concat(p.Revisions, p.Templates), func(e *Edit) error {
-		err := c.patch(ctx, e, metav1.DryRunAll)
-		// In a dry run alone, Serving also tries to create a pod. A full quota refuses that, and would not refuse the edit.
-		if err != nil && strings.Contains(err.Error(), "dry run failed with") {
-			return nil
-		}
-		return ignoreNotFound(err)
-	})
-}
 
 // MoveRevisions changes the class of running Revisions, and waits until the new
 // one has taken them up. No pod restarts. Each class holds the count that it
@@ -49,7 +30,7 @@ func (c Cluster) MoveRevisions(ctx context.Context, p *Plan, timeout time.Durati
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		if err := c.patch(ctx, e); err != nil {
-			return ignoreNotFound(err)
+			return IgnoreNotFound(err)
 		}
 		if err := c.awaitClass(ctx, e, p.To); err != nil {
 			return fmt.Errorf("its annotations have changed, but class %s has not taken it up: %w", p.To, err)
@@ -65,7 +46,7 @@ func (c Cluster) awaitClass(ctx context.Context, e *Edit, class string) error {
 		pa, err := pas.Get(ctx, e.Name, metav1.GetOptions{})
 		switch {
 		case err != nil:
-			return true, ignoreNotFound(err)
+			return true, IgnoreNotFound(err)
 		case pa.Class() == class:
 			return c.takenUp(ctx, pa)
 		case time.Since(began) > syncPatience:
@@ -86,63 +67,14 @@ func (c Cluster) takenUp(ctx context.Context, pa *v1alpha1.PodAutoscaler) (bool,
 	idle := pa.Spec.Reachability == v1alpha1.ReachabilityUnreachable
 	if pa.Class() == autoscaling.KPA {
 		_, err := c.Serving.AutoscalingV1alpha1().Metrics(pa.Namespace).Get(ctx, pa.Name, metav1.GetOptions{})
-		return err == nil || idle || c.going(ctx, pa.Namespace), ignoreNotFound(err)
+		return err == nil || idle || c.going(ctx, pa.Namespace), IgnoreNotFound(err)
 	}
 	// The HPA class leaves its HorizontalPodAutoscaler, which would go on scaling.
 	hpas := c.Kube.AutoscalingV2().HorizontalPodAutoscalers(pa.Namespace)
 	if hpa, err := hpas.Get(ctx, pa.Name, metav1.GetOptions{}); err == nil && metav1.IsControlledBy(hpa, pa) {
-		return false, ignoreNotFound(hpas.Delete(ctx, pa.Name, metav1.DeleteOptions{}))
+		return false, IgnoreNotFound(hpas.Delete(ctx, pa.Name, metav1.DeleteOptions{}))
 	}
-	return idle || pa.Status.GetCondition(decided) != nil, nil
-}
-
-func (c Cluster) patch(ctx context.Context, e *Edit, dryRun ...string) (err error) {
-	client, options := c.Serving.ServingV1(), metav1.PatchOptions{DryRun: dryRun}
-	switch e.Kind {
-	case kindRevision:
-		_, err = client.Revisions(e.Namespace).Patch(ctx, e.Name, types.MergePatchType, e.body(), options)
-	case kindService:
-		_, err = client.Services(e.Namespace).Patch(ctx, e.Name, types.MergePatchType, e.body(), options)
-	case kindConfiguration:
-		_, err = client.Configurations(e.Namespace).Patch(ctx, e.Name, types.MergePatchType, e.body(), options)
-	}
-	return err
-}
-
-// body is the Edit as a merge patch.
-func (e *Edit) body() []byte {
-	annotations, _ := json.Marshal(e.Changes) //nolint:errchkjson // Strings cannot fail.
-	switch {
-	case e.Kind == kindRevision:
-		return fmt.Appendf(nil, `{"metadata":{"annotations":%s}}`, annotations)
-	case e.DropName:
-		return fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"name":null,"annotations":%s}}}}`, annotations)
-	}
-	return fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":%s}}}}`, annotations)
-}
-
-// each carries on past a failure, and names the object in each error.
-func each(edits []Edit, do func(*Edit) error) error {
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	errs := make([]error, len(edits))
-	for i := range edits {
-		group.Go(func() error {
-			if err := do(&edits[i]); err != nil {
-				errs[i] = fmt.Errorf("%s: %w", &edits[i], err)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // The errors are in errs.
-	return errors.Join(errs...)
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
+	return idle || pa.Status.GetCondition(explain.DecidedCondition) != nil, nil
 }
 
 // going reports whether a namespace is being deleted. Its Revisions can last

@@ -14,20 +14,20 @@ import (
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 )
 
-// ErrNotReady is a template that was changed, but whose new Revision has not
+// errNotReady is a template that was changed, but whose new Revision has not
 // become ready. The one before it keeps the traffic.
-var ErrNotReady = errors.New("its new Revision is not ready, so the one before it keeps the traffic")
+var errNotReady = errors.New("its new Revision is not ready, so the one before it keeps the traffic")
 
 // MoveTemplates changes the templates, and waits for the Revision that Serving
 // makes of each. With tolerant set, one that fails is only reported.
 func (c Cluster) MoveTemplates(ctx context.Context, p *Plan, timeout time.Duration, tolerant bool) error {
 	return each(p.Templates, func(e *Edit) error {
 		err := c.rollOut(ctx, e, timeout)
-		if tolerant && errors.Is(err, ErrNotReady) && ctx.Err() == nil {
+		if tolerant && errors.Is(err, errNotReady) && ctx.Err() == nil {
 			c.Say("Warning: %s: %v", e, err)
 			return nil
 		}
-		return ignoreNotFound(err)
+		return IgnoreNotFound(err)
 	})
 }
 
@@ -51,7 +51,7 @@ func (c Cluster) rollOut(ctx context.Context, e *Edit, timeout time.Duration) er
 		err = c.awaitReady(waiting, e, revision.Name)
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrNotReady, err)
+		return fmt.Errorf("%w: %w", errNotReady, err)
 	}
 	c.Say("%s has rolled out Revision %s.", e, revision.Name)
 	return nil

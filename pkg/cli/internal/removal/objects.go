@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
 )
 
 const ownLabel = "app.kubernetes.io/name=headroom"
@@ -97,15 +98,18 @@ func (r *Remover) find(ctx context.Context, kinds ...kind) (found []object, err 
 	return found, nil
 }
 
+// titles names our objects of some kinds.
+func (r *Remover) titles(ctx context.Context, kinds ...kind) (titles []string, err error) {
+	objects, err := r.find(ctx, kinds...)
+	for _, o := range objects {
+		titles = append(titles, o.title)
+	}
+	return titles, err
+}
+
 // deletion is a stage that deletes our objects of some kinds, and waits until they have gone.
 func (r *Remover) deletion(title string, kinds ...kind) stage {
-	find := func(ctx context.Context) (items []string, err error) {
-		objects, err := r.find(ctx, kinds...)
-		for _, o := range objects {
-			items = append(items, o.title)
-		}
-		return items, err
-	}
+	find := func(ctx context.Context) ([]string, error) { return r.titles(ctx, kinds...) }
 	return stage{title, find, func(ctx context.Context) error { return r.deleteAll(ctx, kinds...) }}
 }
 
@@ -118,7 +122,7 @@ func (r *Remover) deleteAll(ctx context.Context, kinds ...kind) error {
 		}
 		left = objects
 		for _, o := range slices.DeleteFunc(slices.Clone(left), func(o object) bool { return o.going }) {
-			if err := o.client.Delete(ctx, o.name, metav1.DeleteOptions{}); ignoreNotFound(err) != nil {
+			if err := o.client.Delete(ctx, o.name, metav1.DeleteOptions{}); handover.IgnoreNotFound(err) != nil {
 				return false, fmt.Errorf("%s: %w", o.title, err)
 			}
 		}
@@ -132,10 +136,10 @@ func (r *Remover) deleteAll(ctx context.Context, kinds ...kind) error {
 
 // findOwnPods names the Deployments, or once those have gone, the pods that have not.
 func (r *Remover) findOwnPods(ctx context.Context) ([]string, error) {
-	if items, err := r.deletion("", ownDeployments).find(ctx); err != nil || len(items) > 0 {
+	if items, err := r.titles(ctx, ownDeployments); err != nil || len(items) > 0 {
 		return items, err
 	}
-	return r.deletion("", ownPods).find(ctx)
+	return r.titles(ctx, ownPods)
 }
 
 func (r *Remover) stop(ctx context.Context) error {
@@ -153,7 +157,7 @@ func (r *Remover) stop(ctx context.Context) error {
 func (r *Remover) losses(ctx context.Context) (notes []string, err error) {
 	for _, resource := range []string{"scaleoverrides", "scalebudgets"} {
 		list, err := r.Dynamic.Resource(v1alpha1.SchemeGroupVersion.WithResource(resource)).List(ctx, metav1.ListOptions{})
-		if ignoreNotFound(err) != nil {
+		if handover.IgnoreNotFound(err) != nil {
 			return nil, fmt.Errorf("listing %s: %w", resource, err)
 		}
 		if err == nil && len(list.Items) > 0 {

@@ -10,10 +10,13 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
 )
+
+const poll = 250 * time.Millisecond
 
 // Remover removes one installation.
 type Remover struct {
@@ -59,7 +62,7 @@ func (r *Remover) stages() []stage {
 		{"Hand Revisions and templates back to the KPA", r.findOurs, r.handBack},
 		r.deletion("Delete the webhook configurations", webhooks...),
 		{"Stop the controller and the webhook", r.findOwnPods, r.stop},
-		{"Remove Headroom's conditions and records", r.findTraces, r.removeTraces},
+		{"Remove Headroom's conditions and records", r.findLeftovers, r.removeLeftovers},
 		{"End startup boosts", r.findBoosts, r.endBoosts},
 		{"Restore the bounds that overrides changed", r.findOverridden, r.restoreOverridden},
 		{"Give the activators back to the stock autoscaler, and delete the relay", r.findRelay, r.removeRelay},
@@ -107,6 +110,13 @@ func (r *Remover) Run(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.title, err)
 		}
+	}
+	return nil
+}
+
+func (r *Remover) await(ctx context.Context, what string, done wait.ConditionWithContextFunc) error {
+	if err := wait.PollUntilContextTimeout(ctx, poll, r.Timeout, true, done); err != nil {
+		return fmt.Errorf("waiting for %s: %w", what, err)
 	}
 	return nil
 }

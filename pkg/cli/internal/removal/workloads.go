@@ -53,21 +53,21 @@ func (r *Remover) handBack(ctx context.Context) error {
 	return r.MoveTemplates(ctx, p, r.Timeout, true)
 }
 
-// findTraces includes the Revisions that have yet to go back.
-func (r *Remover) findTraces(ctx context.Context) ([]string, error) {
-	n, err := r.CountTraces(ctx)
+// findLeftovers includes the Revisions that have yet to go back.
+func (r *Remover) findLeftovers(ctx context.Context) ([]string, error) {
+	n, err := r.CountLeftovers(ctx)
 	if err != nil || n == 0 {
 		return nil, err
 	}
 	return []string{fmt.Sprintf("on %d of the PodAutoscalers, and their Deployments", n)}, nil
 }
 
-// removeTraces first hands back any Revision that was made in the meantime.
-func (r *Remover) removeTraces(ctx context.Context) error {
+// removeLeftovers first hands back any Revision that was made in the meantime.
+func (r *Remover) removeLeftovers(ctx context.Context) error {
 	if err := r.handBack(ctx); err != nil {
 		return err
 	}
-	return r.RemoveTraces(ctx, handover.Scope{})
+	return r.RemoveLeftovers(ctx, handover.Scope{})
 }
 
 var boosted = metav1.ListOptions{LabelSelector: boost.Label}

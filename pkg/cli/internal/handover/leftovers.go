@@ -15,6 +15,7 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
 )
 
@@ -23,22 +24,22 @@ var servingsConditions = []apis.ConditionType{
 	v1alpha1.PodAutoscalerConditionScaleTargetInitialized, v1alpha1.PodAutoscalerConditionSKSReady,
 }
 
-// RemoveTraces takes Headroom's conditions and records off the Revisions of a
+// RemoveLeftovers takes Headroom's conditions and records off the Revisions of a
 // Scope that it no longer scales. No other class reads or renews them.
-func (c Cluster) RemoveTraces(ctx context.Context, s Scope) error {
+func (c Cluster) RemoveLeftovers(ctx context.Context, s Scope) error {
 	pas, err := c.Serving.AutoscalingV1alpha1().PodAutoscalers(s.Namespace).List(ctx, s.selector())
 	if err != nil {
 		return fmt.Errorf("listing PodAutoscalers: %w", err)
 	}
 	var errs []error
 	for i := range pas.Items {
-		if pa := &pas.Items[i]; pa.Class() != annotation.Class && pa.Status.GetCondition(decided) != nil {
+		if pa := &pas.Items[i]; pa.Class() != annotation.Class && pa.Status.GetCondition(explain.DecidedCondition) != nil {
 			// The conditions go last: they are how a second run finds the rest.
 			err := c.removeRecord(ctx, pa)
 			if err == nil {
 				err = retry.RetryOnConflict(retry.DefaultBackoff, func() error { return c.removeConditions(ctx, pa) })
 			}
-			errs = append(errs, ignoreNotFound(err))
+			errs = append(errs, IgnoreNotFound(err))
 		}
 	}
 	return errors.Join(errs...)
@@ -49,14 +50,14 @@ func (c Cluster) removeRecord(ctx context.Context, pa *v1alpha1.PodAutoscaler) e
 	apps, patch := c.Kube.AppsV1(), fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, record.Key)
 	_, err := apps.Deployments(pa.Namespace).Patch(ctx, pa.Spec.ScaleTargetRef.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	if err != nil {
-		return ignoreNotFound(err)
+		return IgnoreNotFound(err)
 	}
 	sets, err := apps.ReplicaSets(pa.Namespace).List(ctx, metav1.ListOptions{LabelSelector: serving.RevisionLabelKey + "=" + pa.Name})
 	if err != nil {
 		return err
 	}
 	for i := range sets.Items {
-		if _, err := apps.ReplicaSets(pa.Namespace).Patch(ctx, sets.Items[i].Name, types.MergePatchType, patch, metav1.PatchOptions{}); ignoreNotFound(err) != nil {
+		if _, err := apps.ReplicaSets(pa.Namespace).Patch(ctx, sets.Items[i].Name, types.MergePatchType, patch, metav1.PatchOptions{}); IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
@@ -78,14 +79,14 @@ func (c Cluster) removeConditions(ctx context.Context, listed *v1alpha1.PodAutos
 	return err
 }
 
-// CountTraces counts the PodAutoscalers in the cluster that Headroom has, or has had.
-func (c Cluster) CountTraces(ctx context.Context) (n int, err error) {
+// CountLeftovers counts the PodAutoscalers in the cluster that Headroom has, or has had.
+func (c Cluster) CountLeftovers(ctx context.Context) (n int, err error) {
 	pas, err := c.Serving.AutoscalingV1alpha1().PodAutoscalers("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return 0, fmt.Errorf("listing PodAutoscalers: %w", err)
 	}
 	for i := range pas.Items {
-		if pa := &pas.Items[i]; pa.Class() == annotation.Class || pa.Status.GetCondition(decided) != nil {
+		if pa := &pas.Items[i]; pa.Class() == annotation.Class || pa.Status.GetCondition(explain.DecidedCondition) != nil {
 			n++
 		}
 	}

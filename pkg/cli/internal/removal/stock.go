@@ -4,16 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
 
@@ -22,8 +18,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 )
-
-const poll = 250 * time.Millisecond
 
 func (r *Remover) findDefaultClass(ctx context.Context) ([]string, error) {
 	if class, err := r.DefaultClass(ctx, r.ServingNamespace); err != nil || class != annotation.Class {
@@ -91,68 +85,4 @@ func (r *Remover) stockLeads(ctx context.Context) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-func (r *Remover) attached(ctx context.Context) (bool, error) {
-	service, err := r.Kube.CoreV1().Services(r.ServingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
-	if err != nil {
-		return false, fmt.Errorf("looking for Knative Serving in namespace %s: %w", r.ServingNamespace, err)
-	}
-	return attach.Attached(service), nil
-}
-
-// checkSelectorIsOurs refuses to go on where something else would point the
-// activators at the relay again after it has gone. That would take them all down.
-func (r *Remover) checkSelectorIsOurs(ctx context.Context) error {
-	if attached, err := r.attached(ctx); err != nil || !attached {
-		return err
-	}
-	d, err := r.Kube.AppsV1().Deployments(r.SystemNamespace).Get(ctx, "headroom-controller", metav1.GetOptions{})
-	if err != nil {
-		return ignoreNotFound(err)
-	}
-	for i := range d.Spec.Template.Spec.Containers {
-		for _, env := range d.Spec.Template.Spec.Containers[i].Env {
-			if manage, err := strconv.ParseBool(env.Value); env.Name == attach.ManageSelectorEnv && err == nil && !manage {
-				return fmt.Errorf("%s is false, so something else owns the selector of Service %s/%s. Set it back to %s=%s there, and run this again",
-					env.Name, r.ServingNamespace, attach.Autoscaler, attach.AppLabel, attach.Autoscaler)
-			}
-		}
-	}
-	return nil
-}
-
-func (r *Remover) findRelay(ctx context.Context) ([]string, error) {
-	attached, err := r.attached(ctx)
-	if err != nil {
-		return nil, err
-	}
-	items, err := r.deletion("", relayParts...).find(ctx)
-	if attached {
-		items = append([]string{fmt.Sprintf("Service %s/%s: selector %s=%s", r.ServingNamespace, attach.Autoscaler, attach.AppLabel, attach.Autoscaler)}, items...)
-	}
-	return items, err
-}
-
-func (r *Remover) removeRelay(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
-	defer cancel()
-	if err := attach.Undo(ctx, r.Kube, r.ServingNamespace, func(string) {}); err != nil {
-		return err
-	}
-	return r.deleteAll(ctx, relayParts...) // Our manifests add some that the controller does not know.
-}
-
-func (r *Remover) await(ctx context.Context, what string, done wait.ConditionWithContextFunc) error {
-	if err := wait.PollUntilContextTimeout(ctx, poll, r.Timeout, true, done); err != nil {
-		return fmt.Errorf("waiting for %s: %w", what, err)
-	}
-	return nil
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }

@@ -1,0 +1,62 @@
+package removal
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+)
+
+func (r *Remover) attached(ctx context.Context) (bool, error) {
+	service, err := r.Kube.CoreV1().Services(r.ServingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+	if err != nil {
+		return false, fmt.Errorf("looking for Knative Serving in namespace %s: %w", r.ServingNamespace, err)
+	}
+	return attach.Attached(service), nil
+}
+
+// checkSelectorIsOurs refuses to go on where something else would point the
+// activators at the relay again after it has gone. That would take them all down.
+func (r *Remover) checkSelectorIsOurs(ctx context.Context) error {
+	if attached, err := r.attached(ctx); err != nil || !attached {
+		return err
+	}
+	d, err := r.Kube.AppsV1().Deployments(r.SystemNamespace).Get(ctx, "headroom-controller", metav1.GetOptions{})
+	if err != nil {
+		return handover.IgnoreNotFound(err)
+	}
+	for i := range d.Spec.Template.Spec.Containers {
+		for _, env := range d.Spec.Template.Spec.Containers[i].Env {
+			if manage, err := strconv.ParseBool(env.Value); env.Name == attach.ManageSelectorEnv && err == nil && !manage {
+				return fmt.Errorf("%s is false, so something else owns the selector of Service %s/%s. Set it back to %s=%s there, and run this again",
+					env.Name, r.ServingNamespace, attach.Autoscaler, attach.AppLabel, attach.Autoscaler)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Remover) findRelay(ctx context.Context) ([]string, error) {
+	attached, err := r.attached(ctx)
+	if err != nil {
+		return nil, err
+	}
+	items, err := r.titles(ctx, relayParts...)
+	if attached {
+		items = append([]string{fmt.Sprintf("Service %s/%s: selector %s=%s", r.ServingNamespace, attach.Autoscaler, attach.AppLabel, attach.Autoscaler)}, items...)
+	}
+	return items, err
+}
+
+func (r *Remover) removeRelay(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	if err := attach.Undo(ctx, r.Kube, r.ServingNamespace, func(string) {}); err != nil {
+		return err
+	}
+	return r.deleteAll(ctx, relayParts...) // Our manifests add some that the controller does not know.
+}
