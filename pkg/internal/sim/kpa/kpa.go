@@ -16,6 +16,7 @@ import (
 	kparesources "knative.dev/serving/pkg/reconciler/autoscaling/kpa/resources"
 	"knative.dev/serving/pkg/reconciler/autoscaling/resources"
 
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 )
@@ -53,9 +54,12 @@ func New(pa *v1alpha1.PodAutoscaler, config *autoscalerconfig.Config) *Autoscale
 		pa.Annotations = map[string]string{}
 	}
 	pa.Annotations[autoscaling.ClassAnnotationKey] = autoscaling.KPA
-	if pa.Metric() == "" {
-		pa.Annotations[autoscaling.MetricAnnotationKey] = autoscaling.Concurrency
+	// Headroom reads "RPS" and an empty metric. Serving's code knows only its own spellings.
+	metric := autoscaling.Concurrency
+	if annotation.Resolve(pa, annotation.Cluster{Autoscaler: config}, nil).Settings.Sizing.Metric == load.RPS {
+		metric = autoscaling.RPS
 	}
+	pa.Annotations[autoscaling.MetricAnnotationKey] = metric
 	a := &Autoscaler{spec: &kparesources.MakeDecider(pa, config).Spec, nextTick: firstTick, why: byNoData}
 	a.collector = newCollector(resources.MakeMetric(pa, "", config), a.spec)
 	// The decider is made while it sees no pod. One that finds pods starts in a

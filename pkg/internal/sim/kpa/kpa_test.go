@@ -67,3 +67,22 @@ func TestTheKPAKeepsItsKnownTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMetricIsReadAsHeadroomReadsIt(t *testing.T) {
+	// Forty long requests are a load, but after their first second no rate.
+	for metric, want := range map[string]int32{"": 6, "concurrency": 6, "Concurrency": 6, "rps": 0, "RPS": 0} {
+		pa := annotation.NewPodAutoscaler(map[string]string{annotation.Prefix + "metric": metric, annotation.Prefix + "target": "50"}, 10)
+		scenario := &sim.Scenario{Steps: []sim.Step{{Load: 40}}, For: 300 * s, Slots: 10, Timeline: true}
+		result, err := sim.Run(t.Context(), scenario, New(pa, annotation.DefaultCluster().Autoscaler))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var last sim.Row
+		for _, row := range result.Timeline.All() {
+			last = row
+		}
+		if last.Desired != want {
+			t.Errorf("metric %q: %d pods, want %d", metric, last.Desired, want)
+		}
+	}
+}
