@@ -10,24 +10,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
 )
-
-func setPodQuota(r *rig.Rig, pods int) {
-	r.T.Helper()
-	_, err := r.Apply(fmt.Sprintf("{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: %d}}}", pods))
-	r.Must(err)
-	r.Eventually("the quota in force", func() error {
-		quota, err := r.Kube.CoreV1().ResourceQuotas(r.Namespace).Get(r.Ctx, "team", metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		return rig.Equal(quota.Status.Hard.Pods().Value(), int64(pods))
-	})
-}
 
 func waitBlocked(r *rig.Rig, v *rig.Revision, reason string, words ...string) {
 	r.T.Helper()
@@ -45,7 +31,7 @@ func waitBlocked(r *rig.Rig, v *rig.Revision, reason string, words ...string) {
 
 func TestQuotaIsNamedAndBlocksNoRollout(t *testing.T) {
 	r := rig.New(t)
-	setPodQuota(r, 2)
+	r.SetQuota("pods", "2")
 	// It becomes Ready with no room for its buffer.
 	svc := r.Service("app").Concurrency(1).Set("min-scale", "2", "scale-buffer", "3").Create()
 	svc.Hold(3)
@@ -67,12 +53,7 @@ func TestUnschedulablePodsAreNamedAndRecover(t *testing.T) {
 	r.Eventually("Serving's verdict", func() error { return rig.Equal(v.PodAutoscaler().Spec.Reachability, "Unreachable") })
 	v.StaysAt(2, 35*time.Second)
 
-	node := strings.TrimSpace(r.Run("kubectl", "get", "nodes", "-o", "name"))
-	offer := func(count string) {
-		r.Run("kubectl", "patch", node, "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status":{"capacity":{%q:%s}}}`, device, count))
-	}
-	offer(`"2"`)
-	t.Cleanup(func() { offer("null") })
+	r.Advertise(device, 2)
 	v.WaitPods(2)
 	v.WaitCondition("PodsObtained", corev1.ConditionTrue)
 	svc.WaitReady()

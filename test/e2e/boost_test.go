@@ -16,10 +16,6 @@ import (
 
 const boostedLabel = "scaling.headroom.dev/boosted"
 
-func cpuList(name corev1.ResourceName, quantity string) corev1.ResourceList {
-	return corev1.ResourceList{name: resource.MustParse(quantity)}
-}
-
 // boostedService has one pod, of 10m/100m without its boost.
 func boostedService(r *rig.Rig, boost string) *rig.Builder {
 	return r.Service("boost").CPU("10m", "100m").Set("min-scale", "1", "startup-cpu-boost", boost)
@@ -117,7 +113,9 @@ func TestBoostShrinksToALimitRange(t *testing.T) {
 	r := rig.New(t)
 	_, err := r.Kube.CoreV1().LimitRanges(r.Namespace).Create(r.Ctx, &corev1.LimitRange{
 		ObjectMeta: metav1.ObjectMeta{Name: "small"},
-		Spec:       corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, Max: cpuList(corev1.ResourceCPU, "250m")}}},
+		Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{
+			{Type: corev1.LimitTypeContainer, Max: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("250m")}},
+		}},
 	}, metav1.CreateOptions{})
 	r.Must(err)
 	svc := boostedService(r, "4x").Submit()
@@ -131,17 +129,7 @@ func TestBoostShrinksToALimitRange(t *testing.T) {
 func TestBoostGivesWayToSiblingsShortOfQuota(t *testing.T) {
 	r := rig.New(t)
 	// Room for two plain pods, each with a queue-proxy of 5m.
-	quotas := r.Kube.CoreV1().ResourceQuotas(r.Namespace)
-	_, err := quotas.Create(r.Ctx, &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{Name: "team"},
-		Spec:       corev1.ResourceQuotaSpec{Hard: cpuList(corev1.ResourceRequestsCPU, "30m")},
-	}, metav1.CreateOptions{})
-	r.Must(err)
-	r.Eventually("the quota is in force", func() error {
-		quota, err := quotas.Get(r.Ctx, "team", metav1.GetOptions{})
-		r.Must(err)
-		return rig.Equal(len(quota.Status.Used), 1)
-	})
+	r.SetQuota("requests.cpu", "30m")
 	svc := boostedService(r, "4x").Set("startup-cpu-boost-hold", "9m", "serving.knative.dev/progress-deadline", "10m",
 		"queue.sidecar.serving.knative.dev/cpu-resource-request", "5m").Submit()
 	name := waitBoosted(r, svc)

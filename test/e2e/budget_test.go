@@ -11,29 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
-	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
 )
 
 const testGPU = "test.headroom.dev/gpu"
-
-// advertiseGPUs gives every node more than any budget here, until the test ends.
-func advertiseGPUs(r *rig.Rig) {
-	nodes, err := r.Kube.CoreV1().Nodes().List(r.Ctx, metav1.ListOptions{})
-	r.Must(err)
-	advertise := func(amount string) {
-		patch := fmt.Sprintf(`{"status": {"capacity": {%[1]q: %[2]s}, "allocatable": {%[1]q: %[2]s}}}`, testGPU, amount)
-		for _, node := range nodes.Items {
-			_, err := r.Kube.CoreV1().Nodes().Patch(r.Ctx, node.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
-			r.Must(err)
-		}
-	}
-	advertise(`"100"`)
-	r.T.Cleanup(func() { advertise("null") })
-}
 
 func withTwoGPUs(s *servingv1.Service) {
 	resources := &s.Spec.Template.Spec.Containers[0].Resources
@@ -88,7 +71,7 @@ func hurryTermination(r *rig.Rig) {
 
 func TestBudgetGivesOneServicesSparesToAnothersRequests(t *testing.T) {
 	r := rig.New(t)
-	advertiseGPUs(r)
+	r.Advertise(testGPU, 100)
 	mustApply(r, scalingManifest("ScaleBudget", "gpus", "limits: {"+testGPU+": 6}"))
 	b := r.Service("b").Concurrency(1).Set("initial-scale", "0", "target-utilization-percentage", "100").With(withTwoGPUs).Submit()
 	a := r.Service("a").Concurrency(1).Set("scale-buffer", "4").With(withTwoGPUs).Create()
@@ -102,7 +85,7 @@ func TestBudgetGivesOneServicesSparesToAnothersRequests(t *testing.T) {
 	b.Revision.StaysAt(0, 3*time.Second)
 	hurryTermination(r)
 	load.WaitServed(2)
-	budgets := scalingclient.NewForConfigOrDie(r.Config).ScaleBudgets(r.Namespace)
+	budgets := r.Scaling.ScaleBudgets(r.Namespace)
 	r.Eventually("the status shows the use, and who is short", func() error {
 		got, err := budgets.Get(r.Ctx, "gpus", metav1.GetOptions{})
 		if err != nil {

@@ -42,7 +42,7 @@ func TestDoctorFindsWhatIsWrong(t *testing.T) {
 	waitDiagnosis(r, map[string]string{})
 	operate(r, "doctor -n "+r.Namespace, "1 of 1 pods answered")
 
-	r.Run("kubectl", "-n", r.Namespace, "create", "rolebinding", "dev", "--clusterrole=edit", "--user=dev")
+	r.Grant("dev", "edit")
 	waitDiagnosis(r, map[string]string{"relay": "skipped", "mesh-mode": "skipped", "webhooks": "skipped"}, "--as", "dev")
 
 	typo := r.Service("typo").Set("class", "headrom").Submit()

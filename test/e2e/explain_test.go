@@ -3,80 +3,21 @@
 package e2e
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
 )
-
-func matchesAll(text string, patterns ...string) error {
-	for _, pattern := range patterns {
-		if !regexp.MustCompile("(?m)" + pattern).MatchString(text) {
-			return fmt.Errorf("nothing matches %q in:\n%s", pattern, text)
-		}
-	}
-	return nil
-}
-
-// waitSays waits until a command, in the test's namespace, succeeds and prints a match for each pattern.
-func waitSays(r *rig.Rig, command string, patterns ...string) string {
-	r.T.Helper()
-	var out []byte
-	r.Eventually("kn-headroom "+command, func() (err error) {
-		if out, err = r.CLI(append(strings.Fields(command), "-n", r.Namespace)...).CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, out)
-		}
-		return matchesAll(string(out), patterns...)
-	})
-	r.Logf("kn-headroom %s\n%s", command, out)
-	return string(out)
-}
-
-// follow runs a command until the test ends, and returns a function that waits for it to print something.
-func follow(r *rig.Rig, command string) (waitPrinted func(patterns ...string)) {
-	log, err := os.Create(filepath.Join(r.T.TempDir(), "output"))
-	r.Must(err)
-	cmd := r.CLI(append(strings.Fields(command), "-n", r.Namespace)...)
-	cmd.Stdout, cmd.Stderr = log, log
-	r.Must(cmd.Start())
-	r.T.Cleanup(func() {
-		defer log.Close()
-		_ = cmd.Process.Signal(os.Interrupt) // Wait reports on one that has ended already.
-		if err := cmd.Wait(); err != nil {
-			r.T.Errorf("kn-headroom %s: %v", command, err)
-		}
-	})
-	return func(patterns ...string) {
-		r.T.Helper()
-		r.Eventually("kn-headroom "+command, func() error {
-			printed, _ := os.ReadFile(log.Name())
-			return matchesAll(string(printed), patterns...)
-		})
-	}
-}
 
 func TestExplainTellsEachStep(t *testing.T) {
 	r := rig.New(t)
 	svc := r.Service("shop").Concurrency(1).Set("scale-buffer", "1", "scale-down-delay", "10m", "max-scale", "10").Create()
 	applyOverride(r, "weekdays", "target: {service: shop}, minScale: 1")
-	r.Run("kubectl", "-n", r.Namespace, "create", "rolebinding", "dev", "--clusterrole=edit", "--user=dev")
-	r.Run("kubectl", "-n", r.Namespace, "create", "quota", "two", "--hard=pods=2")
-	r.Eventually("the quota is in force", func() error {
-		quota, err := r.Kube.CoreV1().ResourceQuotas(r.Namespace).Get(r.Ctx, "two", metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		return rig.Equal(len(quota.Status.Used), 1)
-	})
+	r.Grant("dev", "edit")
+	r.SetQuota("pods", "2")
 	waitPrinted := follow(r, "explain shop --watch")
 
 	load := svc.Hold(2)
@@ -85,7 +26,7 @@ func TestExplainTellsEachStep(t *testing.T) {
 		`^ +2  2 requests in flight: 2 pods needed, at 1 a pod$`,
 		`^  > +3  \+1 spare from scale-buffer$`,
 		`^ +3  bounds 1\.\.10, from override weekdays and max-scale$`,
-		`Pods: +2 ready.*; exceeded quota: two`,
+		`Pods: +2 ready.*; exceeded quota: team`,
 		`Data: +\ds old$`)
 	waitSays(r, "list --as dev", `^shop-00001 +live +2 +2 +3 +3 +2 +1\.\.10 +Buffer +QuotaExceeded$`)
 	waitSays(r, "list -A", `^`+r.Namespace+` +shop-00001 +live +2 `)
@@ -98,9 +39,7 @@ func TestExplainTellsEachStep(t *testing.T) {
 		`\d\d:\d\d:\d\d +\d -> 3 +by scale-buffer`)
 	waitPrinted(`3 pods, decided by scale-down-delay`)
 
-	r.Eventually("kubectl alone shows the rule", func() error {
-		return rig.Equal(svc.Revision.WaitCondition("Decided", corev1.ConditionTrue).Reason, "ScaleDownDelay")
-	})
+	waitDecidedBy(r, svc.Revision, "ScaleDownDelay") // kubectl alone shows the rule.
 	svc.Revision.WaitEvent("Scaled")
 }
 
@@ -108,7 +47,7 @@ func TestExplainKeepsToOneNamespace(t *testing.T) {
 	r := rig.New(t)
 	r.Service("idle").Set("initial-scale", "0").Submit()
 	for user, role := range map[string]string{"dev": "edit", "viewer": "view", "on-call": "headroom-operator"} {
-		r.Run("kubectl", "-n", r.Namespace, "create", "rolebinding", user, "--clusterrole="+role, "--user="+user)
+		r.Grant(user, role)
 	}
 	waitSays(r, "explain idle --as on-call", `0 requests in flight, so no pod is needed`)
 	waitSays(r, "explain idle --as viewer", `^Warning: No live figures`, `^idle-00001: 0 pods, decided by demand$`)
@@ -127,7 +66,7 @@ func TestExplainKeepsToOneNamespace(t *testing.T) {
 			t.Errorf("%s: %v: %s; want an error with %q", command, err, out, want)
 		}
 	}
-	left, err := scalingclient.NewForConfigOrDie(r.Config).ScaleInquiries(r.Namespace).List(r.Ctx, metav1.ListOptions{})
+	left, err := r.Scaling.ScaleInquiries(r.Namespace).List(r.Ctx, metav1.ListOptions{})
 	if r.Must(err); len(left.Items) > 0 {
 		t.Errorf("%d inquiries were left behind", len(left.Items))
 	}
@@ -135,7 +74,7 @@ func TestExplainKeepsToOneNamespace(t *testing.T) {
 
 func TestExplainInquiryIsAnsweredThenDeleted(t *testing.T) {
 	r := rig.New(t)
-	inquiries := scalingclient.NewForConfigOrDie(r.Config).ScaleInquiries(r.Namespace)
+	inquiries := r.Scaling.ScaleInquiries(r.Namespace)
 	_, err := inquiries.Create(r.Ctx, &v1alpha1.ScaleInquiry{ObjectMeta: metav1.ObjectMeta{Name: "abandoned"}}, metav1.CreateOptions{})
 	r.Must(err)
 	phases := func(want string) func() error {

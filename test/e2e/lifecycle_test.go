@@ -60,14 +60,14 @@ func TestRolloutWaitsForMinScale(t *testing.T) {
 	old := svc.Revision
 
 	// There is room for one of the new Revision's two pods.
-	setPodQuota(r, 3)
+	r.SetQuota("pods", "3")
 	next := svc.Edit("max-scale", "5")
 	next.WaitCondition("PodsObtained", corev1.ConditionFalse)
 	r.Eventually("one new pod", func() error { return rig.Equal(next.PodAutoscaler().Status.GetActualScale(), 1) })
 	r.Must(rig.Equal(next.Object().IsReady(), false))
 	r.Must(rig.Equal(old.Replicas(), 2))
 
-	setPodQuota(r, 4)
+	r.SetQuota("pods", "4")
 	svc.WaitReady()
 	next.WaitPods(2)
 	old.WaitPods(0)

@@ -15,20 +15,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
 )
 
-// operate runs kn-headroom, and wants it to succeed and to say each of words.
-func operate(r *rig.Rig, command string, words ...string) string {
-	r.T.Helper()
-	output, err := r.CLI(strings.Fields(command)...).CombinedOutput()
-	r.Logf("kn-headroom %s\n%s", command, output)
-	r.Must(err)
-	for _, word := range words {
-		if !strings.Contains(string(output), word) {
-			r.T.Errorf("it does not say %q", word)
-		}
-	}
-	return string(output)
-}
-
 func wantClass(r *rig.Rig, v *rig.Revision, class string) {
 	r.T.Helper()
 	if got := v.PodAutoscaler().Class(); got != class {
@@ -107,8 +93,8 @@ func TestMigrateBothWaysUnderLoad(t *testing.T) {
 func TestMigrateNeedsOnlyTheRightsOfAnEditor(t *testing.T) {
 	r := rig.New(t)
 	svc := r.Service("shop").Set("initial-scale", "0").Create()
-	setPodQuota(r, 0) // A full quota must not stand in the way either.
-	r.Run("kubectl", "-n", r.Namespace, "create", "rolebinding", "dev", "--clusterrole=edit", "--user=dev")
+	r.SetQuota("pods", "0") // A full quota must not stand in the way either.
+	r.Grant("dev", "edit")
 	r.Eventually("the binding works", func() error {
 		return r.Command(r.Ctx, "kubectl", "-n", r.Namespace, "--as=dev", "auth", "can-i", "patch", "revisions").Run()
 	})
@@ -120,6 +106,6 @@ func TestMigrateNeedsOnlyTheRightsOfAnEditor(t *testing.T) {
 	for i := range pas.Items {
 		wantClass(r, r.Revision(pas.Items[i].Name), "headroom")
 	}
-	setPodQuota(r, 1)
+	r.SetQuota("pods", "1")
 	svc.Get("")
 }

@@ -13,74 +13,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
 )
-
-// scalingManifest takes the fields of a spec, in YAML's flow style.
-func scalingManifest(kind, name, spec string) string {
-	return fmt.Sprintf("apiVersion: scaling.headroom.dev/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: {%s}\n", kind, name, spec)
-}
-
-func mustApply(r *rig.Rig, manifest string) {
-	r.T.Helper()
-	if out, err := r.Apply(manifest); err != nil {
-		r.T.Fatalf("kubectl apply: %v\n%s", err, out)
-	}
-}
-
-func applyOverride(r *rig.Rig, name, spec string) {
-	r.T.Helper()
-	patch := metav1.PatchOptions{FieldManager: "e2e", Force: ptr.To(true)}
-	_, err := overridesOf(r).Patch(r.Ctx, name, types.ApplyPatchType, []byte(scalingManifest("ScaleOverride", name, spec)), patch)
-	r.Must(err)
-}
-
-func overridesOf(r *rig.Rig) scalingclient.ScaleOverrideInterface {
-	return scalingclient.NewForConfigOrDie(r.Config).ScaleOverrides(r.Namespace)
-}
-
-func deleteOverride(r *rig.Rig, name string) {
-	r.T.Helper()
-	r.Must(overridesOf(r).Delete(r.Ctx, name, metav1.DeleteOptions{}))
-}
-
-// waitOverride waits for a status that has each of facts: a phase, or a condition as Type=Status/Reason.
-func waitOverride(r *rig.Rig, name string, facts ...string) v1alpha1.ScaleOverrideStatus {
-	r.T.Helper()
-	var status v1alpha1.ScaleOverrideStatus
-	client := overridesOf(r)
-	r.Eventually(fmt.Sprintf("override %s is %v", name, facts), func() error {
-		o, err := client.Get(r.Ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		status = o.Status
-		have := []string{status.Phase}
-		for _, c := range status.Conditions {
-			have = append(have, fmt.Sprintf("%s=%s/%s", c.Type, c.Status, c.Reason))
-		}
-		if status.ObservedGeneration != o.Generation || slices.ContainsFunc(facts, func(f string) bool { return !slices.Contains(have, f) }) {
-			return fmt.Errorf("its status is %+v", status)
-		}
-		return nil
-	})
-	return status
-}
-
-func readySince(pod *corev1.Pod) time.Time {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue {
-			return c.LastTransitionTime.Time
-		}
-	}
-	return time.Time{}
-}
 
 func TestOverridePreScaleIsReadyOnTime(t *testing.T) {
 	r := rig.New(t)
@@ -106,8 +43,8 @@ func TestOverridePreScaleIsReadyOnTime(t *testing.T) {
 		t.Errorf("the floor opened more than %v before %v: %v", lead, start, opened)
 	}
 	for _, pod := range svc.Revision.Pods() {
-		if pod.DeletionTimestamp == nil && readySince(&pod).After(start) {
-			t.Errorf("%s was ready at %v, after the start at %v", pod.Name, readySince(&pod), start)
+		if pod.DeletionTimestamp == nil && rig.ReadySince(&pod).After(start) {
+			t.Errorf("%s was ready at %v, after the start at %v", pod.Name, rig.ReadySince(&pod), start)
 		}
 	}
 	waitOverride(r, "match", "PodsReady=True/FloorMet")
@@ -119,15 +56,12 @@ func TestOverridePreScaleIsReadyOnTime(t *testing.T) {
 func TestOverrideSaysWhyPodsAreLate(t *testing.T) {
 	r := rig.New(t)
 	r.Service("shop").Set("min-scale", "1").Create()
-	mustApply(r, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {pods: 1}}}")
-	r.Eventually("the quota counts", func() error {
-		return rig.Equal(r.Run("kubectl", "-n", r.Namespace, "get", "quota", "tight", "-o", "jsonpath={.status.used.pods}"), "1")
-	})
+	r.SetQuota("pods", "1")
 
 	start := time.Now().Add(10 * time.Second).Format(time.RFC3339)
 	applyOverride(r, "match", fmt.Sprintf(`target: {service: shop}, minScale: 2, window: {start: %q}`, start))
 	status := waitOverride(r, "match", "Active", "PodsReady=False/QuotaExceeded")
-	if c := meta.FindStatusCondition(status.Conditions, "PodsReady"); !strings.Contains(c.Message, "1 of 2") || !strings.Contains(c.Message, "tight") {
+	if c := meta.FindStatusCondition(status.Conditions, "PodsReady"); !strings.Contains(c.Message, "1 of 2") || !strings.Contains(c.Message, "quota: team") {
 		t.Errorf("the condition does not name the counts and the quota: %s", c.Message)
 	}
 	r.WaitEvent("match", "NotReadyOnTime")
@@ -188,7 +122,7 @@ func TestOverrideFloorFollowsADeployAndASplit(t *testing.T) {
 	svc.WaitReady()
 	readyAt := second.Object().Status.GetCondition("Ready").LastTransitionTime.Inner.Time
 	pods := second.Pods()
-	if len(pods) != 3 || slices.ContainsFunc(pods, func(p corev1.Pod) bool { return readySince(&p).IsZero() || readySince(&p).After(readyAt) }) {
+	if len(pods) != 3 || slices.ContainsFunc(pods, func(p corev1.Pod) bool { return rig.ReadySince(&p).IsZero() || rig.ReadySince(&p).After(readyAt) }) {
 		t.Errorf("the new Revision was ready at %v, before three of its %d pods were", readyAt, len(pods))
 	}
 
@@ -265,7 +199,7 @@ func TestOverridesAreRightAfterTheControllerWasDown(t *testing.T) {
 func TestOverrideOperatorRoleCannotEditAService(t *testing.T) {
 	r := rig.New(t)
 	r.Service("shop").Set("initial-scale", "0").Submit()
-	r.Run("kubectl", "-n", r.Namespace, "create", "rolebinding", "on-call", "--clusterrole=headroom-operator", "--user=on-call")
+	r.Grant("on-call", "headroom-operator")
 	onCall := func(stdin string, args ...string) (string, error) {
 		cmd := r.Command(r.Ctx, "kubectl", append([]string{"--as=on-call", "-n", r.Namespace}, args...)...)
 		cmd.Stdin = strings.NewReader(stdin)

@@ -82,8 +82,8 @@ type reportPath struct {
 }
 
 func (p *reportPath) twoActivators() {
-	p.T.Cleanup(func() { p.scale("activator", 1) })
-	p.scale("activator", 2)
+	p.T.Cleanup(func() { p.Scale(rig.ServingNamespace, "activator", 1) })
+	p.Scale(rig.ServingNamespace, "activator", 2)
 	p.activators = 2
 	p.awaitAttached()
 	p.Eventually("both activators to be in the request path", func() error {
@@ -131,9 +131,7 @@ func (p *reportPath) loseOneRelay() {
 }
 
 func (p *reportPath) loseControllers() {
-	scale := func(n int) {
-		p.Run("kubectl", "--namespace", rig.SystemNamespace, "scale", "deployment", "headroom-controller", "--replicas", strconv.Itoa(n))
-	}
+	scale := func(n int) { p.Scale(rig.SystemNamespace, "headroom-controller", n) }
 	p.T.Cleanup(func() { scale(2) })
 	scale(0)
 	p.Eventually("the controllers to go", func() error { return rig.Equal(p.relayTotal("subscribers"), 0) })
@@ -145,12 +143,12 @@ func (p *reportPath) loseControllers() {
 }
 
 func (p *reportPath) loseStock() {
-	p.T.Cleanup(func() { p.scale("autoscaler", 1) })
-	p.scale("autoscaler", 0)
+	p.T.Cleanup(func() { p.Scale(rig.ServingNamespace, "autoscaler", 1) })
+	p.Scale(rig.ServingNamespace, "autoscaler", 0)
 	p.Eventually("the stock autoscaler to go", func() error { return rig.Equal(p.relayTotal("upstream_connected"), 0) })
 	waiting := p.sleeperKPA.Go("")
 	p.sleeper.Get("")
-	p.scale("autoscaler", 1)
+	p.Scale(rig.ServingNamespace, "autoscaler", 1)
 	_, err := waiting()
 	p.Must(err)
 }
@@ -224,10 +222,6 @@ func (p *reportPath) awaitAttached() {
 
 func (p *reportPath) kubectl(args ...string) string {
 	return p.Run("kubectl", append([]string{"--namespace", rig.ServingNamespace}, args...)...)
-}
-
-func (p *reportPath) scale(deployment string, replicas int) {
-	p.kubectl("scale", "deployment", deployment, "--replicas", strconv.Itoa(replicas))
 }
 
 func (p *reportPath) selector() string {

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -40,9 +39,7 @@ func watchPodLives(r *rig.Rig) func() map[string]podLife {
 				*at = time.Now()
 			}
 		}
-		first(&life.ready, slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		}))
+		first(&life.ready, !rig.ReadySince(pod).IsZero())
 		first(&life.marked, pod.Annotations[corev1.PodDeletionCost] != "")
 		first(&life.deleted, pod.DeletionTimestamp != nil)
 		lives[pod.Name] = life

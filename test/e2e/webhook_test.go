@@ -19,9 +19,7 @@ const validationWebhook = "validation.webhook.scaling.headroom.dev"
 
 // dryApply shows what kubectl apply would say of a Service.
 func dryApply(r *rig.Rig, b *rig.Builder) (string, error) {
-	svc := b.Object()
-	svc.APIVersion, svc.Kind = "serving.knative.dev/v1", "Service"
-	manifest, err := json.Marshal(svc)
+	manifest, err := json.Marshal(b.Object())
 	r.Must(err)
 	cmd := r.Command(r.Ctx, "kubectl", "apply", "--dry-run=server", "-n", r.Namespace, "-f", "-")
 	cmd.Stdin = strings.NewReader(string(manifest))
@@ -50,16 +48,13 @@ func waitRefusing(r *rig.Rig) {
 
 // stopWebhook leaves the webhook's Service with no pod until start is called or the test ends.
 func stopWebhook(r *rig.Rig) (start func()) {
-	scale := func(n string) {
-		r.Run("kubectl", "-n", rig.SystemNamespace, "scale", "deployment/headroom-webhook", "--replicas="+n)
-	}
 	start = func() {
-		scale("2")
+		r.Scale(rig.SystemNamespace, "headroom-webhook", 2)
 		r.Run("kubectl", "-n", rig.SystemNamespace, "rollout", "status", "deployment/headroom-webhook", "--timeout=3m")
 		waitRefusing(r)
 	}
 	r.T.Cleanup(start)
-	scale("0")
+	r.Scale(rig.SystemNamespace, "headroom-webhook", 0)
 	r.Eventually("the webhook's pods are gone", func() error {
 		pods, err := r.Kube.CoreV1().Pods(rig.SystemNamespace).List(r.Ctx, metav1.ListOptions{LabelSelector: "app=headroom-webhook"})
 		r.Must(err)

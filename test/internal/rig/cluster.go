@@ -19,6 +19,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	networking "knative.dev/networking/pkg/client/clientset/versioned"
 	serving "knative.dev/serving/pkg/client/clientset/versioned"
+
+	scaling "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 )
 
 // Cluster is the cluster under test.
@@ -27,6 +29,7 @@ type Cluster struct {
 	Kube       kubernetes.Interface
 	Serving    serving.Interface
 	Networking networking.Interface
+	Scaling    scaling.ScalingV1alpha1Interface
 	Dynamic    dynamic.Interface
 
 	Kubeconfig string // A file that holds this cluster and no other.
@@ -135,6 +138,7 @@ func (c *Cluster) connect() (err error) {
 	// These fail only where the first does.
 	c.Serving = serving.NewForConfigOrDie(c.Config)
 	c.Networking = networking.NewForConfigOrDie(c.Config)
+	c.Scaling = scaling.NewForConfigOrDie(c.Config)
 	c.Dynamic = dynamic.NewForConfigOrDie(c.Config)
 	if _, err := c.Kube.Discovery().ServerResourcesForGroupVersion("serving.knative.dev/v1"); err != nil {
 		return fmt.Errorf("looking for Knative Serving: %w", err)

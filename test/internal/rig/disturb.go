@@ -2,7 +2,7 @@ package rig
 
 import (
 	"encoding/json"
-	"sync"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -21,16 +21,6 @@ func (r *Rig) Signal(namespace, pod, signal string) {
 	r.T.Helper()
 	r.RequireLocal()
 	r.Run("hack/cluster", "signal", namespace, pod, signal)
-}
-
-// StopAPIServer takes the API server away until start is called or the test ends. For serial tests only.
-func (r *Rig) StopAPIServer() (start func()) {
-	r.T.Helper()
-	r.RequireLocal()
-	start = sync.OnceFunc(func() { r.Run("hack/cluster", "apiserver", "start") })
-	r.T.Cleanup(start)
-	r.Run("hack/cluster", "apiserver", "stop")
-	return start
 }
 
 // Configure sets one key of a ConfigMap until the test ends. For serial tests only.
@@ -53,15 +43,14 @@ func (r *Rig) Configure(namespace, name, key, value string) {
 	write(&value)
 }
 
+// Scale sets the replicas of one of Headroom's or Serving's Deployments. For serial tests only.
+func (r *Rig) Scale(namespace, deployment string, replicas int) {
+	r.T.Helper()
+	r.Run("kubectl", "--namespace", namespace, "scale", "deployment", deployment, "--replicas", strconv.Itoa(replicas))
+}
+
 // Install applies config/ and waits until the relay is attached. For serial tests only.
 func (r *Rig) Install() {
 	r.T.Helper()
 	r.Run("hack/install")
-}
-
-// Uninstall deletes config/, and installs it again when the test ends. For serial tests only.
-func (r *Rig) Uninstall() {
-	r.T.Helper()
-	r.T.Cleanup(r.Install)
-	r.Run("ko", "delete", "-f", "config/", "--ignore-not-found")
 }

@@ -15,8 +15,8 @@ import (
 // dumpLines limits each list in a dump to its newest lines.
 const dumpLines = 30
 
-// Dump logs the state of the test's namespace, and what Headroom logged about it.
-func (r *Rig) Dump() {
+// dump logs the state of the test's namespace, and what Headroom logged about it.
+func (r *Rig) dump() {
 	ctx, cancel := context.WithTimeout(r.Ctx, 30*time.Second)
 	defer cancel()
 	kubectl := func(args ...string) string {

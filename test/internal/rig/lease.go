@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 )
@@ -46,20 +45,4 @@ func (r *Rig) WaitLeader() (leader, standby string) {
 		return nil
 	})
 	return leader, standby
-}
-
-// ReadyPodsOf names, in order, the ready pods that have a value of the label "app".
-func (r *Rig) ReadyPodsOf(namespace, app string) []string {
-	r.T.Helper()
-	pods, err := r.Kube.CoreV1().Pods(namespace).List(r.Ctx, metav1.ListOptions{LabelSelector: "app=" + app})
-	r.Must(err)
-	var names []string
-	for _, pod := range pods.Items {
-		if pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		}) {
-			names = append(names, pod.Name)
-		}
-	}
-	return names
 }

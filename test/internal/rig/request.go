@@ -52,6 +52,12 @@ func (s *Service) Go(query string) (wait func() (Reply, error)) {
 	}
 }
 
+// Open sends one request and returns when it ends, calling answered as soon as the reply has come. It never
+// fails the test, so any goroutine may call it, once Host has been called.
+func (s *Service) Open(ctx context.Context, query string, answered func(Reply)) error {
+	return send(ctx, s.rig.Ingress, s.host, query, answered)
+}
+
 // send calls answered as soon as the reply has come, and returns when the request ends.
 func send(ctx context.Context, ingress, host, query string, answered func(Reply)) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+ingress+"/?"+query, http.NoBody)

@@ -79,7 +79,7 @@ func namespacePrefix(test string) string {
 // tearDown does not wait for the namespace to go, but frees its pods at once: left alone, each would drain for 30 s.
 func (r *Rig) tearDown() {
 	if r.T.Failed() {
-		r.Dump()
+		r.dump()
 	}
 	r.Must(r.Kube.CoreV1().Namespaces().Delete(r.Ctx, r.Namespace, metav1.DeleteOptions{}))
 	soon := metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](1)}
