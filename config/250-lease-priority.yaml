@@ -20,4 +20,4 @@ spec:
         - apiGroups: [coordination.k8s.io]
           resources: [leases]
           namespaces: [headroom-system]
-          verbs: [get, create, update]
+          verbs: [get, list, watch, create, update]

@@ -12,12 +12,13 @@ data:
 
     # After a crash, a standby takes over once the lease has run out.
     lease-duration: "10s"
-    # A leader stops writing this long after its last renewal. Keep it at least
-    # 3s below lease-duration: that is the longest that a write may take.
+    # A leader renews three times within this, and stops writing this long after
+    # its last renewal. Keep it at least 3s below lease-duration: that is the
+    # longest that a write may take.
     renew-deadline: "7s"
     # After a clean stop, a standby takes over within 2.2 times this.
     retry-period: "700ms"
-    # How many leases the namespaces are divided over, from 1 to 10. Stop every
-    # controller before you change it: the leases' names change too, so in a
-    # rolling restart an old controller and a new one would both lead.
+    # How many leases the namespaces are divided over, from 1 to 10. The
+    # controllers share them evenly. After a change, those that have not been
+    # restarted lead until the last of them has.
     buckets: "1"

@@ -31,8 +31,9 @@ import (
 
 // cluster is the engine's hands: it implements engine.Cluster on Kubernetes.
 type cluster struct {
-	leads   func(namespace string) bool
-	enqueue func(engine.Key)
+	leads        func(namespace string) bool
+	whileLeading func(namespace string, do func() error) error
+	enqueue      func(engine.Key)
 
 	scaling  appsclient.DeploymentsGetter
 	marking  coreclient.PodsGetter
@@ -104,7 +105,11 @@ func (c *cluster) Write(ctx context.Context, key engine.Key, change engine.Chang
 		return engine.Target{}, err
 	}
 
-	d, err := c.scaling.Deployments(key.Namespace).Patch(ctx, pa.Spec.ScaleTargetRef.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: fieldManager})
+	var d *appsv1.Deployment
+	err = c.whileLeading(key.Namespace, func() (err error) {
+		d, err = c.scaling.Deployments(key.Namespace).Patch(ctx, pa.Spec.ScaleTargetRef.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: fieldManager})
+		return err
+	})
 	if apierrors.IsConflict(err) {
 		return engine.Target{}, engine.ErrConflict
 	} else if err != nil {

@@ -77,7 +77,8 @@ func testCluster(t *testing.T, class string, answer error, pods ...testPod) (*cl
 	return &cluster{
 		scaling: client.AppsV1(), marking: client.CoreV1(), recorder: &kuberecord.FakeRecorder{},
 		pas: palisters.NewPodAutoscalerLister(pas), pods: index, config: store, spareBusy: true,
-		read: func(context.Context, source.Pods) source.Round { return source.Round{Readings: readings} },
+		whileLeading: func(_ string, do func() error) error { return do() },
+		read:         func(context.Context, source.Pods) source.Round { return source.Round{Readings: readings} },
 	}, client
 }
 

@@ -118,18 +118,19 @@ func newCluster(ctx context.Context) *cluster {
 	scaleConfig := rest.CopyConfig(injection.GetConfig(ctx))
 	scaleConfig.ContentType = runtime.ContentTypeProtobuf
 	return &cluster{
-		leads:     leader.From(ctx).Leads,
-		scaling:   kubernetes.NewForConfigOrDie(scaleConfig).AppsV1(),
-		marking:   kubeclient.Get(ctx).CoreV1(),
-		metrics:   metricsclient.NewForConfigOrDie(injection.GetConfig(ctx)),
-		revisions: revisioninformer.Get(ctx).Lister(),
-		pas:       painformer.Get(ctx).Lister(),
-		sks:       sksinformer.Get(ctx).Lister(),
-		pods:      workload.Setup(ctx),
-		read:      source.NewScraper().Read,
-		prober:    network.NewProberTransport(),
-		recorder:  controller.GetEventRecorder(ctx),
-		spareBusy: spare,
+		leads:        leader.From(ctx).Leads,
+		whileLeading: leader.From(ctx).WhileLeading,
+		scaling:      kubernetes.NewForConfigOrDie(scaleConfig).AppsV1(),
+		marking:      kubeclient.Get(ctx).CoreV1(),
+		metrics:      metricsclient.NewForConfigOrDie(injection.GetConfig(ctx)),
+		revisions:    revisioninformer.Get(ctx).Lister(),
+		pas:          painformer.Get(ctx).Lister(),
+		sks:          sksinformer.Get(ctx).Lister(),
+		pods:         workload.Setup(ctx),
+		read:         source.NewScraper().Read,
+		prober:       network.NewProberTransport(),
+		recorder:     controller.GetEventRecorder(ctx),
+		spareBusy:    spare,
 	}
 }
 

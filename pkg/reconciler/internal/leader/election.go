@@ -5,32 +5,16 @@ package leader
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"knative.dev/pkg/controller"
-	"knative.dev/pkg/leaderelection"
 	"knative.dev/pkg/reconciler"
 )
 
-// defaults make a standby take over within 12 s of a crash, and 2 s of a clean
-// stop. Knative's own lease lasts a minute, in which nothing would wake.
-var defaults = map[string]string{"lease-duration": "10s", "renew-deadline": "7s", "retry-period": "700ms"}
-
-// Config reads a leader-election ConfigMap's data over our defaults.
-func Config(data map[string]string) (*leaderelection.Config, error) {
-	merged := maps.Clone(defaults)
-	maps.Copy(merged, data)
-	config, err := leaderelection.NewConfigFromMap(merged)
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", leaderelection.ConfigMapName(), err)
-	}
-	return config, nil
-}
+// ErrNotLeading is work that was not begun, as this process does not lead its namespace.
+var ErrNotLeading = errors.New("this controller does not lead the namespace")
 
 // Election tells its members which namespaces they lead.
 //
@@ -40,14 +24,22 @@ func Config(data map[string]string) (*leaderelection.Config, error) {
 type Election struct {
 	deadline time.Duration
 	members  []member
-	// identity is the name under which the elector holds leases.
-	identity atomic.Pointer[string]
 
 	// changing orders promotions and demotions.
 	changing sync.Mutex
 	mu       sync.RWMutex
-	buckets  map[string]reconciler.Bucket
-	renewed  map[string]time.Time
+	// terms and renewed are by the name of the lease, which is also its bucket's.
+	terms   map[string]*term
+	renewed map[string]time.Time
+}
+
+var _ reconciler.LeaderAware = (*Election)(nil)
+
+// term is a bucket from its promotion to its demotion.
+type term struct {
+	bucket reconciler.Bucket
+	// work is the calls of WhileLeading that are under way.
+	work sync.WaitGroup
 }
 
 type member struct {
@@ -57,7 +49,7 @@ type member struct {
 
 // New returns an Election that leads nothing yet.
 func New(renewDeadline time.Duration) *Election {
-	return &Election{deadline: renewDeadline, buckets: map[string]reconciler.Bucket{}, renewed: map[string]time.Time{}}
+	return &Election{deadline: renewDeadline, terms: map[string]*term{}, renewed: map[string]time.Time{}}
 }
 
 type electionKey struct{}
@@ -86,24 +78,92 @@ func (e *Election) Join(impl *controller.Impl) {
 func (e *Election) Leads(namespace string) bool {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	for name, b := range e.buckets {
-		if e.fresh(name) && b.Has(types.NamespacedName{Namespace: namespace}) {
-			return true
+	return e.termOf(namespace) != nil
+}
+
+// WhileLeading calls do if this process leads a namespace, and does not give the
+// lease up before do returns. So the next leader finds every such write in place.
+func (e *Election) WhileLeading(namespace string, do func() error) error {
+	e.mu.RLock()
+	t := e.termOf(namespace)
+	if t == nil {
+		e.mu.RUnlock()
+		return ErrNotLeading
+	}
+	t.work.Add(1)
+	e.mu.RUnlock()
+	defer t.work.Done()
+	return do()
+}
+
+// termOf needs e.mu, as fresh does.
+func (e *Election) termOf(namespace string) *term {
+	for name, t := range e.terms {
+		if e.fresh(name) && t.bucket.Has(types.NamespacedName{Namespace: namespace}) {
+			return t
 		}
 	}
-	return false
+	return nil
 }
 
 func (e *Election) fresh(lease string) bool { return time.Since(e.renewed[lease]) < e.deadline }
+
+// lastRenewal returns when a lease's last accepted renewal was sent, and whether that still stands.
+func (e *Election) lastRenewal(lease string) (sent time.Time, fresh bool) {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return e.renewed[lease], e.fresh(lease)
+}
 
 // Promote implements reconciler.LeaderAware.
 func (e *Election) Promote(b reconciler.Bucket, _ func(reconciler.Bucket, types.NamespacedName)) error {
 	e.changing.Lock()
 	defer e.changing.Unlock()
 	e.mu.Lock()
-	e.buckets[b.Name()] = b
+	e.terms[b.Name()] = &term{bucket: b}
 	e.mu.Unlock()
 	return e.promoteMembers(b)
+}
+
+// Demote implements reconciler.LeaderAware.
+func (e *Election) Demote(b reconciler.Bucket) {
+	e.changing.Lock()
+	defer e.changing.Unlock()
+	e.mu.Lock()
+	delete(e.terms, b.Name())
+	e.mu.Unlock()
+	e.demoteMembers(b)
+}
+
+// renew records a renewal that was sent at a time and accepted. If the lease
+// had gone stale without being lost, members skipped work meanwhile, so they
+// are promoted again.
+func (e *Election) renew(lease string, sent time.Time) error {
+	e.changing.Lock()
+	defer e.changing.Unlock()
+	e.mu.Lock()
+	t, stale := e.terms[lease], !e.fresh(lease)
+	e.renewed[lease] = sent
+	e.mu.Unlock()
+	if t != nil && stale {
+		return e.promoteMembers(t.bucket)
+	}
+	return nil
+}
+
+// resign stops all work under a lease, so that it can be given up. Only another renewal resumes it.
+func (e *Election) resign(lease string) {
+	e.changing.Lock()
+	e.mu.Lock()
+	t := e.terms[lease]
+	delete(e.renewed, lease)
+	e.mu.Unlock()
+	if t != nil {
+		e.demoteMembers(t.bucket)
+		// This may take seconds, in which other leases must be renewed.
+		defer t.work.Wait()
+	}
+	e.changing.Unlock()
 }
 
 func (e *Election) promoteMembers(b reconciler.Bucket) error {
@@ -114,33 +174,10 @@ func (e *Election) promoteMembers(b reconciler.Bucket) error {
 	return errors.Join(errs...)
 }
 
-// Demote implements reconciler.LeaderAware.
-func (e *Election) Demote(b reconciler.Bucket) {
-	e.changing.Lock()
-	defer e.changing.Unlock()
-	e.mu.Lock()
-	delete(e.buckets, b.Name())
-	e.mu.Unlock()
+func (e *Election) demoteMembers(b reconciler.Bucket) {
 	for _, m := range e.members {
 		m.Demote(fenced{b, e})
 	}
-}
-
-// renew records a renewal that was sent at a time and accepted. If the lease
-// had gone stale without being lost, members skipped work meanwhile, so they
-// are promoted again.
-func (e *Election) renew(lease string, sent time.Time) error {
-	e.changing.Lock()
-	defer e.changing.Unlock()
-	e.mu.Lock()
-	b, held := e.buckets[lease]
-	stale := !e.fresh(lease)
-	e.renewed[lease] = sent
-	e.mu.Unlock()
-	if held && stale {
-		return e.promoteMembers(b)
-	}
-	return nil
 }
 
 // fenced is a bucket that holds whole namespaces, and none once its lease is stale.
@@ -150,7 +187,6 @@ type fenced struct {
 }
 
 func (f fenced) Has(key types.NamespacedName) bool {
-	f.election.mu.RLock()
-	defer f.election.mu.RUnlock()
-	return f.election.fresh(f.Name()) && f.Bucket.Has(types.NamespacedName{Namespace: key.Namespace})
+	_, fresh := f.election.lastRenewal(f.Name())
+	return fresh && f.Bucket.Has(types.NamespacedName{Namespace: key.Namespace})
 }

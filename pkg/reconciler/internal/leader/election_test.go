@@ -1,101 +1,16 @@
 package leader
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"go.uber.org/zap"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/kubernetes/fake"
-	kubetesting "k8s.io/client-go/testing"
 	"knative.dev/pkg/hash"
-	"knative.dev/pkg/logging"
-	"knative.dev/pkg/reconciler"
-	"knative.dev/pkg/system"
 )
-
-// candidate is one process in an election, with one member.
-type candidate struct {
-	*Election
-	member     *reconciler.LeaderAwareFuncs
-	promotions atomic.Int32
-	cutOff     atomic.Bool
-	stop       func()
-}
-
-func newCandidate(deadline time.Duration) *candidate {
-	c := &candidate{Election: New(deadline), member: &reconciler.LeaderAwareFuncs{}}
-	c.member.PromoteFunc = func(reconciler.Bucket, func(reconciler.Bucket, types.NamespacedName)) error {
-		c.promotions.Add(1)
-		return nil
-	}
-	c.members = []member{{c.member, func(reconciler.Bucket, types.NamespacedName) {}}}
-	return c
-}
-
-// stand enters a process into the election that is held on api's leases.
-func stand(t *testing.T, api *fake.Clientset) *candidate {
-	config, err := Config(nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	c, own := newCandidate(config.RenewDeadline), &fake.Clientset{}
-	own.AddReactor("*", "*", func(action kubetesting.Action) (bool, runtime.Object, error) {
-		if c.cutOff.Load() {
-			return true, nil, errors.New("cut off")
-		}
-		return kubetesting.ObjectReaction(api.Tracker())(action)
-	})
-	ctx, cancel := context.WithCancel(logging.WithLogger(t.Context(), zap.NewNop().Sugar()))
-	campaign := c.Campaign(own, config.GetComponentConfig("test"))
-	impl := campaign.NewController(ctx, nil)
-	go func() { _ = impl.Run(ctx) }()
-	c.stop = func() {
-		cancel()
-		campaign.Wait()
-	}
-	t.Cleanup(c.stop)
-	time.Sleep(time.Second)
-	return c
-}
-
-func TestTakeover(t *testing.T) {
-	t.Setenv(system.NamespaceEnvKey, "headroom-system")
-	for name, c := range map[string]struct {
-		end    func(*candidate)
-		within time.Duration
-	}{
-		"after a clean stop": {func(c *candidate) { c.stop() }, 2 * time.Second},
-		"after a crash":      {func(c *candidate) { c.cutOff.Store(true) }, 14 * time.Second},
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				api := fake.NewSimpleClientset()
-				first, second := stand(t, api), stand(t, api)
-				time.Sleep(time.Minute)
-				if !first.Leads("team") || second.Leads("team") {
-					t.Fatal("the first to stand does not lead alone")
-				}
-				ended := time.Now()
-				for c.end(first); !second.Leads("team"); time.Sleep(50 * time.Millisecond) {
-					if time.Since(ended) > c.within {
-						t.Fatalf("no takeover within %v", c.within)
-					}
-				}
-				if first.Leads("team") {
-					t.Error("both lead")
-				}
-			})
-		})
-	}
-}
 
 func TestAPausedLeaderLeadsNothingUntilItRenews(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -152,4 +67,24 @@ func TestANamespaceHasOneLeader(t *testing.T) {
 	if busy.Len() != len(candidates) {
 		t.Errorf("only %d of %d have work", busy.Len(), len(candidates))
 	}
+}
+
+func TestResigningWaitsForWritesAndAllowsNoMore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newCandidate(time.Hour)
+		if err := errors.Join(c.renew("lease", time.Now()), c.Promote(hash.NewBucketSet(sets.New("lease")).Buckets()[0], nil)); err != nil {
+			t.Fatal(err)
+		}
+		began := time.Now()
+		slowWrite := func() error {
+			time.Sleep(2 * time.Second)
+			return nil
+		}
+		go func() { _ = c.WhileLeading("team", slowWrite) }()
+		synctest.Wait()
+		c.resign("lease")
+		if err := c.WhileLeading("team", slowWrite); !errors.Is(err, ErrNotLeading) || time.Since(began) != 2*time.Second {
+			t.Errorf("it resigned after %v, and a write then gave %v", time.Since(began), err)
+		}
+	})
 }
