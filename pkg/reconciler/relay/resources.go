@@ -114,8 +114,8 @@ func (s settings) container() corev1.Container {
 			Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("128Mi")},
 		},
 		// A hung relay must leave the Service before its activators give up on it, after 10 s.
-		ReadinessProbe: probe("/readyz", 1, 3),
-		LivenessProbe:  probe("/healthz", 5, 6),
+		ReadinessProbe: probe("/readyz", 2, 3),
+		LivenessProbe:  probe("/healthz", 10, 3),
 		SecurityContext: &corev1.SecurityContext{
 			AllowPrivilegeEscalation: ptr.To(false),
 			ReadOnlyRootFilesystem:   ptr.To(true),
