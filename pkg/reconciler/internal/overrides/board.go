@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
-	"knative.dev/pkg/logging"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	revisioninformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/revision"
 	serviceinformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/service"
@@ -21,6 +20,7 @@ import (
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/slim"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/watch"
 )
 
@@ -63,9 +63,7 @@ func newBoard(overrides cache.SharedIndexInformer, services, revisions cache.Ind
 
 func startBoard(ctx context.Context) *Board {
 	overrides, services, revisions := overrideinformer.Get(ctx).Informer(), serviceinformer.Get(ctx).Informer(), revisioninformer.Get(ctx).Informer()
-	if err := services.SetTransform(slim); err != nil {
-		logging.FromContext(ctx).Fatal("Could not set up a cache: ", err)
-	}
+	slim.Caches(ctx, services)
 	b := newBoard(overrides, services.GetIndexer(), revisions.GetIndexer())
 	watch.On(ctx, overrides, watch.SpecChanged, func(o *v1alpha1.ScaleOverride) { b.views.Queue(o.Namespace) })
 	watch.On(ctx, services, routingChanged, func(s *servingv1.Service) { b.views.Queue(s.Namespace) })
@@ -74,15 +72,6 @@ func startBoard(ctx context.Context) *Board {
 	go b.views.Run(ctx, overrides.HasSynced, services.HasSynced, revisions.HasSynced)
 	go b.followClock(ctx)
 	return b
-}
-
-// slim keeps of a Service its name, labels and traffic, which is a small part of it.
-func slim(obj any) (any, error) {
-	if s, ok := obj.(*servingv1.Service); ok {
-		s.ManagedFields, s.Annotations, s.Status.Conditions = nil, nil, nil
-		s.Spec.ConfigurationSpec = servingv1.ConfigurationSpec{}
-	}
-	return obj, nil
 }
 
 func routingChanged(before, after *servingv1.Service) bool {
