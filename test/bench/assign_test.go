@@ -40,10 +40,9 @@ type state struct {
 	direct bool
 }
 
-// assign gives members to a class until the test ends. It writes what that class would have
+// assign gives members to a class. It writes what that class would have
 // written, which at the KPA's ten writes a second would take minutes.
 func (f *fleet) assign(r *rig.Rig, c class, members []*member, s state, counts *counts) {
-	r.T.Cleanup(func() { f.unassign(r) })
 	each(r, "Revisions prepared", members, func(_ int, m *member) error {
 		if counts.of(m.key).Replicas != int(s.pods) || counts.of(m.key).recorded {
 			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}},"spec":{"replicas":%d}}`, recordKey, s.pods)

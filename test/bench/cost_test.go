@@ -158,33 +158,3 @@ func (m meter) record(r *rig.Rig, c class, measure string, f figures) {
 	record(r, c, measure+", two of each", both)
 	record(r, c, measure+", stock autoscaler beside it", stock)
 }
-
-var writeSeries = regexp.MustCompile(`(?m)^apiserver_request_total\{.*` +
-	`resource="(?:deployments|podautoscalers|serverlessservices|metrics|revisions|pods|events)".*` +
-	`verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$`)
-
-// apiWrites is the API server's own count of writes to all that an autoscaler writes, its lease aside.
-func apiWrites(r *rig.Rig) (total float64) {
-	text, err := r.Kube.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(r.Ctx)
-	r.Must(err)
-	for _, match := range writeSeries.FindAllSubmatch(text, -1) {
-		n, err := strconv.ParseFloat(string(match[1]), 64)
-		r.Must(err)
-		total += n
-	}
-	if total == 0 {
-		r.T.Fatal("the API server's metrics show no write at all")
-	}
-	return total
-}
-
-// settle waits until nothing has been written for a time, or gives up on an autoscaler that keeps writing.
-func settle(r *rig.Rig, quiet time.Duration) {
-	const patience = 45 * time.Second
-	began, before, after := time.Now(), 0.0, apiWrites(r)
-	for before != after && time.Since(began) < patience {
-		time.Sleep(quiet)
-		before, after = after, apiWrites(r)
-	}
-	r.Logf("%v writes in the last %s", after-before, quiet)
-}

@@ -38,23 +38,24 @@ func TestFleet(t *testing.T) {
 	}
 	b.fleet = newFleet(r, mould, *sleeping)
 
-	forEachClass(r, "sleeping", b.measureSleeping)
+	b.forEachClass(r, "sleeping", b.measureSleeping)
 	addPods := sync.OnceFunc(func() { b.addPods(r, b.members[:*busy]) })
-	forEachClass(r, "busy", func(r *rig.Rig, c class) {
+	b.forEachClass(r, "busy", func(r *rig.Rig, c class) {
 		addPods()
 		b.measureBusy(r, c, "behind the activator", state{pods: podsEach, activators: 7})
 	})
-	forEachClass(r, "direct", func(r *rig.Rig, c class) {
+	b.forEachClass(r, "direct", func(r *rig.Rig, c class) {
 		addPods()
 		b.measureBusy(r, c, "served directly", state{pods: podsEach, activators: 2, direct: true})
 	})
 }
 
-func forEachClass(r *rig.Rig, name string, measure func(*rig.Rig, class)) {
+func (b *bench) forEachClass(r *rig.Rig, name string, measure func(*rig.Rig, class)) {
 	for _, c := range classes {
 		r.T.Run(name+"/"+c.name, func(t *testing.T) {
 			sub := *r
 			sub.T = t
+			b.unassign(&sub)
 			measure(&sub, c)
 		})
 	}
@@ -66,7 +67,9 @@ func (b *bench) measureSteady(r *rig.Rig, c class, what string) figures {
 	cpu, memory := b.meter.measure(r, *measureFor)
 	b.meter.record(r, c, what+": CPU (millicores)", cpu)
 	b.meter.record(r, c, what+": memory (MiB)", memory.over(nil, 1024))
-	record(r, c, what+": API writes", apiWrites(r)-writes)
+	writes = apiWrites(r).since(writes)
+	r.Logf("%s: writes: %v", what, writes)
+	record(r, c, what+": API writes", writes.total())
 	return memory
 }
 
