@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -65,6 +66,25 @@ func TestSteadyStateWritesNothing(t *testing.T) {
 			t.Errorf("writes went from %d to %d, and the status from %+v to %+v", writes, len(api.writes), status, p.sync())
 		}
 	})
+}
+
+func TestReportsThatComeUnevenlyWriteNothing(t *testing.T) {
+	for seed := range uint64(40) {
+		synctest.Test(t, func(t *testing.T) {
+			api := newAPI(t, 4, func(s *scaler.Settings) { s.Sizing = load.Sizing{Capacity: 100, Target: 70, Window: time.Minute} })
+			p, random := api.start(true), rand.New(rand.NewPCG(seed, 1))
+			// The reports straddle the edges of the seconds, so that one holds two and the next none.
+			for second := range 600 {
+				late := time.Duration(random.NormFloat64() * float64(20*time.Millisecond))
+				time.Sleep(time.Until(api.began.Add(time.Duration(second+1)*time.Second + late)))
+				p.Report(shop, load.Report{Source: "activator", Concurrency: 250, Requests: 2500})
+			}
+			api.wantReplicas(4)
+			if len(api.writes) != 1 {
+				t.Errorf("seed %d: writes %v, want one, for the service time", seed, api.writes)
+			}
+		})
+	}
 }
 
 func TestPodsAreMarkedOnlyBeforeAScaleIn(t *testing.T) {

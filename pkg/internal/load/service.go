@@ -8,6 +8,9 @@ import (
 const (
 	// serviceMemory is about how many completions the service time rests on.
 	serviceMemory = 200
+	// storedMemory is the fewest seconds that a stored service time rests on. A
+	// second may hold two reports or none, which would swing that of a busy Revision.
+	storedMemory = 60
 	// trusted is the completions behind a service time that is worth storing.
 	trusted = 16
 	// longestService keeps a stored service time within a time.Duration.
@@ -19,7 +22,8 @@ const (
 // Nobody reports completions. They are the arrivals that are no longer in
 // flight, counted late rather than early, so that an error makes requests look long.
 type service struct {
-	busy, completed float64
+	// recent is for decisions, and lasting is to be stored.
+	recent, lasting tally
 	// previous is the second before; gap is set if a source was missing from it.
 	previous second
 	gap      bool
@@ -28,6 +32,24 @@ type service struct {
 	// stall is the busy slot-seconds since the last completion.
 	stall float64
 }
+
+// tally is busy slot-seconds and completions, with the older ones fading.
+type tally struct{ busy, completed float64 }
+
+func (t *tally) add(busy, completed, keep float64) {
+	t.busy, t.completed = (t.busy+busy)*keep, (t.completed+completed)*keep
+}
+
+// seconds is the service time, erring long; +Inf with few completions.
+func (t *tally) seconds() float64 {
+	if sure(t.completed) <= 0 || t.busy <= 0 {
+		return math.Inf(1)
+	}
+	return t.busy / sure(t.completed)
+}
+
+// sure is a count of completions less two standard deviations.
+func sure(completed float64) float64 { return completed - 2*math.Sqrt(completed) }
 
 func (v *service) observe(s second, running float64) {
 	v.balance += v.previous.arrivals - (s.concurrency - v.previous.concurrency)
@@ -44,22 +66,15 @@ func (v *service) observe(s second, running float64) {
 		return
 	}
 	keep := 1 / (1 + done/serviceMemory)
-	v.busy, v.completed = (v.busy+running)*keep, (v.completed+done)*keep
+	v.recent.add(running, done, keep)
+	v.lasting.add(running, done, max(keep, 1-1.0/storedMemory))
 	if v.stall += running; done >= 0.5 || running == 0 {
 		v.stall = 0
 	}
 }
 
-// sure is a count of completions less two standard deviations.
-func sure(completed float64) float64 { return completed - 2*math.Sqrt(completed) }
-
 // usual is the service time in seconds, erring long; +Inf with few completions.
-func (v *service) usual() float64 {
-	if sure(v.completed) <= 0 || v.busy <= 0 {
-		return math.Inf(1)
-	}
-	return v.busy / sure(v.completed)
-}
+func (v *service) usual() float64 { return v.recent.seconds() }
 
 // stalled is the least service time that fits the present lack of completions.
 func (v *service) stalled() float64 {
@@ -70,15 +85,16 @@ func (v *service) stalled() float64 {
 
 // learned is the service time to store; 0 is not known.
 func (v *service) learned() time.Duration {
-	if v.completed < trusted {
+	if v.lasting.completed < trusted {
 		return 0
 	}
-	return time.Duration(min(v.usual(), longestService.Seconds()) * float64(time.Second))
+	return time.Duration(min(v.lasting.seconds(), longestService.Seconds()) * float64(time.Second))
 }
 
 // assume takes in a stored service time, unless more is known already.
 func (v *service) assume(d time.Duration) {
-	if d > 0 && v.completed < trusted {
-		v.busy, v.completed = d.Seconds()*sure(trusted), trusted
+	if d > 0 && v.recent.completed < trusted {
+		v.recent = tally{d.Seconds() * sure(trusted), trusted}
+		v.lasting = v.recent
 	}
 }
