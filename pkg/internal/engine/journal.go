@@ -62,10 +62,9 @@ type journal struct {
 type trail struct {
 	journal *journal
 	id      uint64
-	// ledAt is when this process began to lead it, if led is set.
 	// wantedAt is when the plan first differed from the Deployment, if wanted is set.
-	ledAt, wantedAt time.Duration
-	led, wanted     bool
+	wantedAt time.Duration
+	wanted   bool
 	// heardAt is the time of the newest report or reading.
 	heardAt time.Duration
 }
@@ -93,10 +92,7 @@ func (r *revision) track(now time.Duration) {
 	if wanted && !t.wanted {
 		t.wantedAt = now
 	}
-	if r.leading && !t.led {
-		t.ledAt = now
-	}
-	t.wanted, t.led = wanted, r.leading
+	t.wanted = wanted
 }
 
 // cause is the reason for writing the present plan.
@@ -149,20 +145,20 @@ func (e *Engine) Moves(key Key, since time.Time, most int) (moves []Move, known 
 		return nil, time.Now()
 	}
 	r.mu.Lock()
-	t := r.trail
+	id, ledAt := r.trail.id, r.ledAt
 	r.mu.Unlock()
 
 	c, j := e.clock(), &e.journal
 	wall := func(at time.Duration) time.Time { return c.Wall.Add(at - c.Now) }
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	from := max(t.ledAt, j.lostAt)
+	from := max(ledAt, j.lostAt)
 	for i := len(j.entries) - 1; i >= 0; i-- {
 		m := &j.entries[(j.oldest+i)%len(j.entries)]
-		if m.revision != t.id {
+		if m.revision != id {
 			continue
 		}
-		if m.at < t.ledAt || wall(m.at).Before(since) {
+		if m.at < ledAt || wall(m.at).Before(since) {
 			break
 		}
 		if len(moves) == most {

@@ -12,14 +12,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
 )
 
-const (
-	// A record that changes with no change of count waits for recordSettle, in
-	// case it changes back, and is written at most once in recordEvery between
-	// changes of count.
-	recordSettle = 5 * time.Second
-	recordEvery  = 30 * time.Second
-)
-
 // revision is the Engine's state for one Revision.
 type revision struct {
 	key Key
@@ -44,15 +36,18 @@ type revision struct {
 	attempt *attempt
 	// recordDue is when the outdated record should be written, if outdated is set.
 	recordDue, recordedAt time.Duration
-	ledAt                 time.Duration
-	retryAt, scrapedAt    time.Duration
-	measuredAt            time.Duration
+	outdated              bool
 
-	leading, gone, outdated             bool
-	ticking, writing, scraping, probing bool
-	measuring                           bool
+	// ledAt is when this process began to lead it, if leading is set.
+	ledAt         time.Duration
+	leading, gone bool
+	// retryAt is the earliest time for a write after one that failed.
+	retryAt, scrapedAt, measuredAt time.Duration
+	// Each of these is set while such work is queued or under way, so that there is one at a time.
+	ticking, writing, scraping, measuring, probing bool
 }
 
+// attempt is a write that has been sent.
 type attempt struct {
 	text   string
 	record record.Record
@@ -117,60 +112,6 @@ func (r *revision) adopt(c record.Clock, t Target) {
 		r.restore(c)
 	}
 	r.scaler.Scaled(c.Now, t.Replicas)
-}
-
-// restore takes up the history in the Deployment's record.
-func (r *revision) restore(c record.Clock) {
-	t := &r.target
-	r.stored, r.unreadable = record.Record{Replicas: t.Replicas}, ""
-	if t.Record != "" {
-		stored, err := record.Decode(t.Record, c)
-		switch {
-		case err != nil:
-			r.stored.LostAt, r.unreadable = &c.Now, err.Error()
-		case stored.Replicas != t.Replicas:
-			// Something else has scaled since, so the history is not this count's.
-			r.stored.Settings, r.stored.Memory.ServiceTime = stored.Settings, stored.Memory.ServiceTime
-			r.stored.LostAt, r.stored.StartTime = stored.LostAt, stored.StartTime
-		default:
-			r.stored = stored
-		}
-	}
-	if lost := r.lostAt(c.Now); lost != nil {
-		r.scaler.HoldUntil(*lost + r.lookBack())
-	}
-	r.scaler.Restore(c.Now, r.stored.Memory, t.Replicas)
-}
-
-// lookBack is how long the count holds after a record is lost: any delay may
-// have just begun, and any velocity be spent.
-func (r *revision) lookBack() time.Duration {
-	s := r.scaler.Settings()
-	return max(s.Sizing.Window, s.Policy.DownDelay, s.Policy.Down.Period())
-}
-
-// lostAt is when a record was found unreadable, for as long as that matters.
-func (r *revision) lostAt(now time.Duration) *time.Duration {
-	if lost := r.stored.LostAt; lost != nil && now-*lost < r.lookBack() {
-		return lost
-	}
-	return nil
-}
-
-// checkRecord notes whether the stored record has fallen behind.
-func (r *revision) checkRecord(now time.Duration) {
-	memory := r.scaler.Memory(now, r.target.Replicas)
-	outdated := memory.Outdates(&r.stored.Memory) || !maps.Equal(r.good, r.stored.Settings) ||
-		r.target.Record != "" && r.stored.Replicas != r.target.Replicas || r.unreadable != ""
-	if outdated && !r.outdated {
-		r.recordDue = max(now+recordSettle, r.recordedAt+recordEvery)
-		// A delay whose start was never stored begins again at each takeover. A
-		// new leader does not wait, so that a string of short ones cannot prolong it.
-		if now-r.ledAt < recordSettle {
-			r.recordDue = max(now, r.recordedAt+recordEvery)
-		}
-	}
-	r.outdated = outdated
 }
 
 // unsettled reports whether a Revision has something left to do before it sleeps.

@@ -60,7 +60,7 @@ func (c Clock) instant(stamp int64) time.Duration {
 	return c.Now - time.Duration(wall-stamp)*time.Millisecond
 }
 
-// stored is the format. Times are Unix milliseconds.
+// stored is the format. Its fields are those of Record and of scaler.Memory, with times in Unix milliseconds.
 type stored struct {
 	Version       int               `json:"v"`
 	Replicas      int32             `json:"replicas"`

@@ -104,6 +104,13 @@ func start(ctx context.Context, kube kubernetes.Interface, sink Sink, feedAddres
 // Counts returns how many frames and reports were passed on and dropped.
 func (s *Stream) Counts() Counts { return s.decoder.Counts() }
 
+// Hearing returns what the Sink was last told.
+func (s *Stream) Hearing() Hearing {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return Hearing{Ready: s.audit.Ready, Unheard: s.audit.Unheard}
+}
+
 // Unheard names the activators behind the last Hearing's Unheard. Where a mesh
 // hides their addresses, it names all that cannot be told apart.
 func (s *Stream) Unheard() []string {

@@ -1,0 +1,59 @@
+package scaler
+
+import (
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
+)
+
+// ByHandshake is the reason for pods that are kept only until zero is safe.
+const ByHandshake decider.Reason = "ScaleToZeroHandshake"
+
+// World is what a Revision's surroundings look like. The zero value is a
+// routed Revision with no ready pod, in a healthy cluster.
+type World struct {
+	Ready int32
+	// Unrouted is routing state "reserve".
+	Unrouted bool
+	// Waiting is set while pods wait for a node or for quota.
+	Waiting bool
+	// Admitted is the pods that exist while a quota refuses more, and otherwise 0.
+	Admitted int32
+	// Unheard is set while a ready activator's reports do not arrive.
+	Unheard bool
+	// Allowance is how a budget holds the Revision back.
+	Allowance budget.Allowance
+}
+
+// Plan is what a Revision should look like now, and why.
+type Plan struct {
+	// Replicas is the count to ask for. It differs from Decision.Desired only
+	// on the way to zero.
+	Replicas int32
+	Reason   decider.Reason
+	Load     load.Demand
+	Decision decider.Decision
+
+	Phase       lifecycle.Phase
+	Initialized bool
+	// Serve takes the activator out of the path; Activators is how many share it otherwise.
+	Serve      bool
+	Activators int32
+	// Probe asks the driver to check that the activator answers for the
+	// Revision, and to call Probed when it does.
+	Probe bool
+
+	// Gap is the data that is missing, and DataAge how long it has been.
+	Gap     Gap
+	DataAge time.Duration
+	// ScrapeEvery is how often Scraped should be called; 0 is not at all.
+	ScrapeEvery time.Duration
+	// MeasureEvery is the same for Measured.
+	MeasureEvery time.Duration
+	// Asleep is set when only a report, new settings or a change in the World
+	// can change the Plan. Otherwise Step should run about once a second.
+	Asleep bool
+}
