@@ -12,12 +12,12 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
 )
 
-// Our own conditions on a PodAutoscaler. They inform, and none affects Ready.
+// Our own conditions on a PodAutoscaler, beside explain.DecidedCondition. They inform, and none affects Ready.
 const (
-	conditionDecided       apis.ConditionType = "Decided"
 	conditionSettingsValid apis.ConditionType = "SettingsValid"
 	conditionLoadKnown     apis.ConditionType = "LoadKnown"
 	conditionPodsObtained  apis.ConditionType = "PodsObtained"
@@ -31,7 +31,7 @@ type explanation struct {
 
 // markExplanations sets the conditions that are for people.
 func markExplanations(ctx context.Context, pa *v1alpha1.PodAutoscaler, out *outcome) {
-	mark(ctx, pa, conditionDecided, explainDecision(out))
+	mark(ctx, pa, explain.DecidedCondition, explainDecision(out))
 	mark(ctx, pa, conditionSettingsValid, explainSettings(&out.resolved))
 	mark(ctx, pa, conditionLoadKnown, explainLoad(out))
 	mark(ctx, pa, conditionPodsObtained, explainPods(out))

@@ -9,21 +9,16 @@ import (
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 	networkingclient "knative.dev/networking/pkg/client/injection/client"
 	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
-	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod/filtered"
 	"knative.dev/pkg/configmap"
-	configinformer "knative.dev/pkg/configmap/informer"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/injection"
-	"knative.dev/pkg/kmeta"
 	"knative.dev/pkg/logging"
 	"knative.dev/pkg/network"
 	pkgreconciler "knative.dev/pkg/reconciler"
@@ -33,7 +28,6 @@ import (
 	revisioninformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/revision"
 	pareconciler "knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
 	areconciler "knative.dev/serving/pkg/reconciler/autoscaling"
-	"knative.dev/serving/pkg/reconciler/autoscaling/config"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
@@ -66,6 +60,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		pods:        c.pods,
 		overrides:   overrides.Get(ctx),
 		budgets:     budgets.Get(ctx),
+		defaults:    c.defaults,
 	}
 	shadows := startShadows(ctx, r, c)
 
@@ -83,7 +78,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	impl.Concurrency = workers
 	impl.Reconciler = forgetting(impl.Reconciler, c.pas, r.engine)
 	c.enqueue = impl.EnqueueKey
-	watch(ctx, impl, c)
+	watchOurs(ctx, impl, c)
 	r.overrides.OnRevision(c.enqueueOurs)
 	r.budgets.OnJoin(c.enqueueOurs)
 
@@ -132,60 +127,4 @@ func newCluster(ctx context.Context) *cluster {
 		recorder:     controller.GetEventRecorder(ctx),
 		spareBusy:    spare,
 	}
-}
-
-// watchServingConfig follows Serving's own ConfigMaps, in Serving's namespace.
-func watchServingConfig(ctx context.Context, c *cluster, changed func()) *config.Store {
-	logger := logging.FromContext(ctx)
-	store := config.NewStore(logger.Named("serving-config"), func(string, any) { changed() })
-	namespace := cmp.Or(os.Getenv("SERVING_NAMESPACE"), "knative-serving")
-	watcher := configinformer.NewInformedWatcher(kubeclient.Get(ctx), namespace)
-	store.WatchConfigs(watcher)
-	if err := watcher.Start(ctx.Done()); err != nil {
-		logger.Fatalf("Could not read Knative Serving's settings in namespace %q (set SERVING_NAMESPACE if it is elsewhere): %v", namespace, err)
-	}
-	c.config = store.UntypedStore
-	return store
-}
-
-// watch queues a PodAutoscaler when it, or anything of its Revision, changes.
-func watch(ctx context.Context, impl *controller.Impl, c *cluster) {
-	// Each of these has the Revision's name, as the PodAutoscaler does, or a
-	// label that gives it. The class on them can be stale, so it is not used.
-	related := controller.HandleAll(func(obj any) {
-		object, err := kmeta.DeletionHandlingAccessor(obj)
-		if err != nil {
-			return
-		}
-		key := types.NamespacedName{
-			Namespace: object.GetNamespace(),
-			Name:      cmp.Or(object.GetLabels()[serving.RevisionLabelKey], object.GetName()),
-		}
-		c.enqueueOurs(key)
-	})
-	handlers := map[cache.SharedIndexInformer]cache.ResourceEventHandler{
-		// A change of class comes as a deletion, so the engine forgets then too.
-		painformer.Get(ctx).Informer():                              cache.FilteringResourceEventHandler{FilterFunc: oursOrGone, Handler: controller.HandleAll(impl.Enqueue)},
-		revisioninformer.Get(ctx).Informer():                        related,
-		sksinformer.Get(ctx).Informer():                             related,
-		podinformer.Get(ctx, serving.RevisionUID).Informer():        related,
-		deploymentinformer.Get(ctx, serving.RevisionUID).Informer(): related,
-	}
-	for informer, handler := range handlers {
-		if _, err := informer.AddEventHandler(handler); err != nil {
-			logging.FromContext(ctx).Fatal("Could not watch: ", err)
-		}
-	}
-}
-
-func (c *cluster) enqueueOurs(key types.NamespacedName) {
-	if pa, err := c.podAutoscaler(key); err == nil && ours(pa) {
-		c.enqueue(key)
-	}
-}
-
-// oursOrGone also passes the tombstone of a deletion that the watch missed.
-func oursOrGone(obj any) bool {
-	_, tombstone := obj.(cache.DeletedFinalStateUnknown)
-	return tombstone || ours(obj)
 }

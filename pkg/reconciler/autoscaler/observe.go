@@ -1,0 +1,72 @@
+package autoscaler
+
+import (
+	"time"
+
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/apis/serving"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+)
+
+// observation is what the caches hold of a Revision, and what that was made from.
+type observation struct {
+	engine.Observation
+	census   workload.Census
+	resolved annotation.Resolved
+}
+
+// observe reads the caches for the live engine or the shadow. It leaves out
+// budgets, and reports false while the Revision's Deployment is not there.
+func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, e *engine.Engine) (observation, bool) {
+	key, revisionUID := engine.Key{Namespace: pa.Namespace, Name: pa.Name}, pa.Labels[serving.RevisionUID]
+	deployment, err := r.deployments.Deployments(pa.Namespace).Get(pa.Spec.ScaleTargetRef.Name)
+	if err != nil || deployment.Labels[serving.RevisionUID] != revisionUID {
+		return observation{}, false
+	}
+	target, census := targetOf(deployment), workload.Count(deployment, r.pods.Of(revisionUID))
+	resolved := annotation.Resolve(pa, r.defaults(), e.LastGood(key, pa.UID, target.Record))
+	effect := r.overrides.Effect(key)
+	effect.Apply(&resolved.Settings.Policy)
+	return observation{census: census, resolved: resolved, Observation: engine.Observation{
+		UID: pa.UID, Settings: resolved.Settings, Good: resolved.Good, Found: r.found(pa), Target: target,
+		World: scaler.World{Ready: census.Ready, Unrouted: r.unrouted(pa), Waiting: census.Block.ForRoom(), Admitted: census.Admitted()},
+	}}, true
+}
+
+// unrouted asks the Revision. The PodAutoscaler's reachability will not do:
+// Serving also calls a routed Revision unreachable once it has failed.
+func (r *reconciler) unrouted(pa *v1alpha1.PodAutoscaler) bool {
+	revision, err := r.revisions.Revisions(pa.Namespace).Get(pa.Name)
+	return err == nil && revision.GetRoutingState() == servingv1.RoutingStateReserve
+}
+
+// found reads back what markLifecycle wrote, here or in another process.
+func (r *reconciler) found(pa *v1alpha1.PodAutoscaler) scaler.Found {
+	f := scaler.Found{Initialized: pa.Status.IsScaleTargetInitialized()}
+	if sks, err := r.base.SKSLister.ServerlessServices(pa.Namespace).Get(pa.Name); err == nil {
+		f.Serve = sks.Spec.Mode == netv1alpha1.SKSOperationModeServe
+	}
+	active := pa.Status.GetCondition(v1alpha1.PodAutoscalerConditionActive)
+	if active == nil {
+		return f
+	}
+	if since := active.LastTransitionTime.Inner; !since.IsZero() {
+		f.For = time.Since(since.Time)
+	}
+	switch {
+	case active.IsTrue():
+		f.Phase = lifecycle.Active
+	case active.IsFalse() && active.Reason == reasonTimedOut:
+		f.Phase = lifecycle.TimedOut
+	case active.IsFalse() && f.Initialized:
+		f.Phase = lifecycle.Inactive
+	}
+	return f
+}
