@@ -39,6 +39,9 @@ spec:
               value: knative-serving
             - name: RELAY_IMAGE
               value: ko://github.com/headroom-autoscaler/headroom/cmd/relay
+            # Most of the heap is caches, which last. Collecting sooner saves a quarter of the memory for little CPU.
+            - name: GOGC
+              value: "50"
             # Marks idle pods with pod-deletion-cost just before a scale-in.
             - name: SPARE_BUSY_PODS
               value: "true"
