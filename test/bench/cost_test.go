@@ -27,7 +27,7 @@ type part struct {
 }
 
 var (
-	controllerPart = part{rig.SystemNamespace, "headroom-controller", 2}
+	controllerPart = part{rig.SystemNamespace, rig.Controller, 2}
 	relayPart      = part{rig.ServingNamespace, "headroom-relay", 2}
 	stockPart      = part{rig.ServingNamespace, "autoscaler", 1}
 	activatorPart  = part{rig.ServingNamespace, "activator", 1}

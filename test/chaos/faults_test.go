@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	controllers = "headroom-controller"
+	controllers = rig.Controller
 	relays      = "headroom-relay"
 	webhooks    = "headroom-webhook"
 )

@@ -58,7 +58,7 @@ func TestOverrideCeilingShowsAlikeEverywhere(t *testing.T) {
 		}
 		var all []byte
 		for _, pod := range list.Items {
-			if strings.HasPrefix(pod.Name, "headroom-controller") {
+			if strings.HasPrefix(pod.Name, rig.Controller) {
 				page, _ := pods.ProxyGet("http", pod.Name, "9090", "/metrics", nil).DoRaw(r.Ctx) // Only the leader need answer.
 				all = append(all, page...)
 			}

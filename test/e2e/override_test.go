@@ -186,7 +186,7 @@ func TestOverridesAreRightAfterTheControllerWasDown(t *testing.T) {
 	t.Cleanup(restart)
 	controller("scale", "deployment/headroom-controller", "--replicas=0")
 	r.Eventually("no controller runs", func() error {
-		return rig.Equal(strings.Contains(controller("get", "pods", "-o", "name"), "headroom-controller"), false)
+		return rig.Equal(strings.Contains(controller("get", "pods", "-o", "name"), rig.Controller), false)
 	})
 	deleteOverride(r, "theirs")
 	applyOverride(r, "ours", fmt.Sprintf(`target: {service: ours}, minScale: 1, window: {start: %q, duration: 1h}`, time.Now().Format(time.RFC3339)))

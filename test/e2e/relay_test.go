@@ -131,7 +131,7 @@ func (p *reportPath) loseOneRelay() {
 }
 
 func (p *reportPath) loseControllers() {
-	scale := func(n int) { p.Scale(rig.SystemNamespace, "headroom-controller", n) }
+	scale := func(n int) { p.Scale(rig.SystemNamespace, rig.Controller, n) }
 	p.T.Cleanup(func() { scale(2) })
 	scale(0)
 	p.Eventually("the controllers to go", func() error { return rig.Equal(p.relayTotal("subscribers"), 0) })

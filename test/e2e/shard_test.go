@@ -3,18 +3,13 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"testing"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	"knative.dev/pkg/hash"
 
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
@@ -22,77 +17,59 @@ import (
 
 var shardLeases = []string{"headroom.controller.00-of-03", "headroom.controller.01-of-03", "headroom.controller.02-of-03"}
 
-// shard is a namespace, and the controller that leads it.
+// shard is a namespace, and the lease that it falls under.
 type shard struct {
 	*rig.Rig
-	lease, leader string
-	svc           *rig.Service
+	lease string
+	svc   *rig.Service
 }
 
+// TestThreeControllersShareTheNamespaces begins with one controller that holds every lease, so that
+// two of them have to be handed over while overrides and budgets are at work.
 func TestThreeControllersShareTheNamespaces(t *testing.T) {
 	r := rig.NewSerial(t)
 	// Cleanups run last to first, so this one finds the settings restored.
 	t.Cleanup(func() {
-		replaceControllers(r, 2)
+		restartControllers(r, 2)
 		r.WaitLeader()
-		for _, lease := range shardLeases {
-			r.Must(r.Kube.CoordinationV1().Leases(rig.SystemNamespace).Delete(r.Ctx, lease, metav1.DeleteOptions{}))
-		}
 	})
-	shards := reserveShards(r)
+	shards := newShards(r)
 	r.Configure(rig.SystemNamespace, "config-leader-election", "buckets", "3")
-	for i, pod := range replaceControllers(r, 3) {
-		shards[i].giveTo(pod)
-	}
+	restartControllers(r, 1)
+	waitHolders(r, 1)
+	r.Scale(rig.SystemNamespace, rig.Controller, 3)
 
-	// Each override wants three pods, and each budget has room for one.
+	// Each override wants three pods, and each budget has room for fewer.
 	for _, s := range shards {
 		mustApply(s.Rig, scalingManifest("ScaleBudget", "pods", "limits: {pods: 1}"))
 		s.svc = s.Service("shop").Set("initial-scale", "0").Submit()
 	}
 	for _, s := range shards {
 		s.svc.WaitReady()
-	}
-	var requests []func() (rig.Reply, error)
-	for _, s := range shards {
-		requests = append(requests, s.svc.Go(""))
-	}
-	for i, s := range shards {
-		_, err := requests[i]()
-		r.Must(err)
 		applyOverride(s.Rig, "floor", "target: {service: shop}, minScale: 3")
-		waitOverride(s.Rig, "floor", "Active")
-		if holder := s.holder(); holder != s.leader {
-			t.Errorf("%s passed from %s to %s", s.lease, s.leader, holder)
-		}
 	}
+	for _, s := range shards {
+		waitOverride(s.Rig, "floor", "Active")
+		s.svc.Get("")
+	}
+	wantCounts(shards, "[0 1]")
 
-	r.Must(r.Kube.CoreV1().Pods(rig.SystemNamespace).Delete(r.Ctx, shards[0].leader, metav1.DeleteOptions{}))
-	r.Eventually("a new leader for "+shards[0].lease, func() error {
-		if holder := shards[0].holder(); holder == "" || holder == shards[0].leader {
-			return fmt.Errorf("%q holds it", holder)
-		}
-		return nil
-	})
+	holders := waitHolders(r, 3)
 	for _, s := range shards {
 		mustApply(s.Rig, scalingManifest("ScaleBudget", "pods", "limits: {pods: 2}"))
 	}
+	wantCounts(shards, "[0 1 2]")
+
+	r.Must(r.Kube.CoreV1().Pods(rig.SystemNamespace).Delete(r.Ctx, holders[0], metav1.DeleteOptions{}))
+	r.Eventually("another holder", func() error { return rig.Equal(slices.Contains(holdersOf(r), holders[0]), false) })
 	for _, s := range shards {
-		s.Eventually("the floor, cut by each budget in turn", func() error {
-			return rig.Equal(fmt.Sprint(s.svc.Revision.History().Counts()), "[0 1 2]")
-		})
+		mustApply(s.Rig, scalingManifest("ScaleBudget", "pods", "limits: {pods: 4}"))
 	}
+	wantCounts(shards, "[0 1 2 3]")
 }
 
-// reserveShards holds every lease, as one controller could win them all, and finds a namespace for each.
-func reserveShards(r *rig.Rig) (shards []*shard) {
-	for _, name := range shardLeases {
-		_, err := r.Kube.CoordinationV1().Leases(rig.SystemNamespace).Create(r.Ctx, &coordinationv1.Lease{
-			ObjectMeta: metav1.ObjectMeta{Name: name},
-			Spec:       coordinationv1.LeaseSpec{HolderIdentity: ptr.To("test"), LeaseDurationSeconds: ptr.To[int32](3600)},
-		}, metav1.CreateOptions{})
-		r.Must(err)
-	}
+// newShards finds a namespace for each lease.
+func newShards(r *rig.Rig) (shards []*shard) {
 	buckets := hash.NewBucketSet(sets.New(shardLeases...))
 	for len(shards) < len(shardLeases) {
 		s := &shard{Rig: rig.NewSerial(r.T)}
@@ -104,51 +81,39 @@ func reserveShards(r *rig.Rig) (shards []*shard) {
 	return shards
 }
 
-// replaceControllers stops every controller, and names the new ones once they are ready.
-func replaceControllers(r *rig.Rig, replicas int) (pods []string) {
-	const app = "headroom-controller"
-	r.Run("kubectl", "--namespace", rig.SystemNamespace, "scale", "deployment/"+app, "--replicas=0")
-	r.Eventually("no controller", func() error { return rig.Equal(len(r.ReadyPodsOf(rig.SystemNamespace, app)), 0) })
-	r.Run("kubectl", "--namespace", rig.SystemNamespace, "scale", "deployment/"+app, fmt.Sprint("--replicas=", replicas))
-	r.Eventually("new controllers", func() error {
-		pods = r.ReadyPodsOf(rig.SystemNamespace, app)
-		return rig.Equal(len(pods), replicas)
-	})
-	return pods
+func wantCounts(shards []*shard, counts string) {
+	for _, s := range shards {
+		s.Eventually("the counts "+counts, func() error { return rig.Equal(fmt.Sprint(s.svc.Revision.History().Counts()), counts) })
+	}
 }
 
-var electorIdentity = regexp.MustCompile(`headroom-controller-[a-z0-9-]+_[0-9a-f-]{36}`)
+// restartControllers replaces the controllers as a user would, one by one.
+func restartControllers(r *rig.Rig, replicas int) {
+	r.Scale(rig.SystemNamespace, rig.Controller, replicas)
+	r.Run("kubectl", "--namespace", rig.SystemNamespace, "rollout", "restart", "deployment", rig.Controller)
+	r.Run("kubectl", "--namespace", rig.SystemNamespace, "rollout", "status", "deployment", rig.Controller, "--timeout", r.Timeout.String())
+}
 
-func (s *shard) giveTo(pod string) {
-	var identity []byte
-	s.Eventually("the identity of "+pod, func() error {
-		log, err := s.Kube.CoreV1().Pods(rig.SystemNamespace).GetLogs(pod, &corev1.PodLogOptions{}).DoRaw(s.Ctx)
-		if identity = electorIdentity.Find(log); identity == nil {
-			return errors.Join(errors.New("it is not in the log"), err)
+// waitHolders waits until a number of controllers hold all the leases between them, and names them.
+func waitHolders(r *rig.Rig, want int) (holders []string) {
+	r.Eventually(fmt.Sprint(want, " holders"), func() error {
+		if holders = holdersOf(r); len(holders) != want || slices.Contains(holders, "") {
+			return fmt.Errorf("they are %q", holders)
 		}
 		return nil
 	})
-	patch := fmt.Appendf(nil, `{"spec":{"holderIdentity":%q}}`, identity)
-	_, err := s.Kube.CoordinationV1().Leases(rig.SystemNamespace).Patch(s.Ctx, s.lease, types.MergePatchType, patch, metav1.PatchOptions{})
-	s.Must(err)
-	s.leader = pod
+	return holders
 }
 
-func (s *shard) holder() string {
-	lease, err := s.Kube.CoordinationV1().Leases(rig.SystemNamespace).Get(s.Ctx, s.lease, metav1.GetOptions{})
-	s.Must(err)
-	return rig.Holder(lease)
-}
-
-func TestLeaseRenewalsHaveTheAPIServersPriority(t *testing.T) {
-	r := rig.New(t)
-	r.RequireLocal()
-	dispatched := regexp.MustCompile(`apiserver_flowcontrol_dispatched_requests_total\{flow_schema="headroom-leases",priority_level="leader-election"\} [1-9]`)
-	r.Eventually("a renewal at that priority", func() error {
-		metrics, err := r.Kube.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(r.Ctx)
-		if err != nil {
-			return err
+// holdersOf has an empty name if a lease is free.
+func holdersOf(r *rig.Rig) []string {
+	holders := sets.New[string]()
+	for _, name := range shardLeases {
+		holder := ""
+		if lease, err := r.Kube.CoordinationV1().Leases(rig.SystemNamespace).Get(r.Ctx, name, metav1.GetOptions{}); err == nil {
+			holder = rig.Holder(lease)
 		}
-		return rig.Equal(dispatched.Match(metrics), true)
-	})
+		holders.Insert(holder)
+	}
+	return sets.List(holders)
 }

@@ -11,6 +11,9 @@ import (
 	"k8s.io/utils/ptr"
 )
 
+// Controller names the controllers' Deployment, and is the label "app" of its pods.
+const Controller = "headroom-controller"
+
 // LeaseName is the controllers' lease, with the default of one bucket.
 const LeaseName = "headroom.controller.00-of-01"
 
@@ -33,7 +36,7 @@ func (r *Rig) WaitLeader() (leader, standby string) {
 	r.T.Helper()
 	before := r.Lease()
 	r.Eventually("a leader and a standby", func() error {
-		ready, lease := r.ReadyPodsOf(SystemNamespace, "headroom-controller"), r.Lease()
+		ready, lease := r.ReadyPodsOf(SystemNamespace, Controller), r.Lease()
 		i := slices.Index(ready, Holder(lease))
 		if len(ready) != 2 || i < 0 {
 			return fmt.Errorf("%v are ready, and %q holds the lease", ready, Holder(lease))
