@@ -107,7 +107,7 @@ func troubles(o *v1alpha1.ScaleOverride) []metav1.Condition {
 	var found []metav1.Condition
 	for _, c := range o.Status.Conditions {
 		bad := metav1.ConditionFalse
-		if c.Type == "Conflict" {
+		if c.Type == override.ConditionConflict {
 			bad = metav1.ConditionTrue
 		}
 		if c.Status == bad && c.ObservedGeneration == o.Generation {

@@ -165,7 +165,7 @@ func awaitStatus(ctx context.Context, client scalingclient.ScaleOverrideInterfac
 		writeWarnings(notes, "the override is saved, but the controller has not confirmed it yet.")
 	}
 	for _, c := range troubles(o) {
-		if c.Type != "PodsReady" {
+		if c.Type != override.ConditionPodsReady {
 			writeWarnings(notes, display.Printable(c.Message))
 		}
 	}

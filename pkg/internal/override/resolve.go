@@ -16,6 +16,13 @@ const (
 	maxMeasuredLead = time.Hour
 )
 
+// The types of an override's conditions.
+const (
+	ConditionReady     = "Ready"
+	ConditionConflict  = "Conflict"
+	ConditionPodsReady = "PodsReady"
+)
+
 // Phase is where an override is in its schedule.
 type Phase string
 

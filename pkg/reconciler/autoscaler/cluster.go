@@ -17,7 +17,6 @@ import (
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
 	"k8s.io/utils/ptr"
 	netlisters "knative.dev/networking/pkg/client/listers/networking/v1alpha1"
-	"knative.dev/pkg/configmap"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
@@ -26,6 +25,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/servingconfig"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
@@ -44,7 +44,7 @@ type cluster struct {
 	sks       netlisters.ServerlessServiceLister
 	revisions servinglisters.RevisionLister
 	pods      workload.Pods
-	config    *configmap.UntypedStore
+	config    *servingconfig.Settings
 
 	read      func(context.Context, source.Pods) source.Round
 	prober    http.RoundTripper

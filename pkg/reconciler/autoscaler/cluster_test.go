@@ -17,15 +17,14 @@ import (
 	kubetesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/cache"
 	kuberecord "k8s.io/client-go/tools/record"
-	"knative.dev/pkg/logging"
 	"knative.dev/serving/pkg/apis/autoscaling"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
-	"knative.dev/serving/pkg/reconciler/autoscaling/config"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/apitest"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
@@ -73,10 +72,9 @@ func testCluster(t *testing.T, class string, answer error, pods ...testPod) (*cl
 	client := &fake.Clientset{}
 	client.AddReactor("patch", "deployments", func(kubetesting.Action) (bool, runtime.Object, error) { return true, &appsv1.Deployment{}, answer })
 	client.AddReactor("patch", "pods", func(kubetesting.Action) (bool, runtime.Object, error) { return true, &corev1.Pod{}, answer })
-	store := config.NewStore(logging.FromContext(t.Context())).UntypedStore
 	return &cluster{
 		scaling: client.AppsV1(), marking: client.CoreV1(), recorder: &kuberecord.FakeRecorder{},
-		pas: palisters.NewPodAutoscalerLister(pas), pods: index, config: store, spareBusy: true,
+		pas: palisters.NewPodAutoscalerLister(pas), pods: index, config: apitest.ServingDefaults(t.Context()), spareBusy: true,
 		whileLeading: func(_ string, do func() error) error { return do() },
 		read:         func(context.Context, source.Pods) source.Round { return source.Round{Readings: readings} },
 	}, client

@@ -39,6 +39,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/leader"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/servingconfig"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
@@ -60,7 +61,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		pods:        c.pods,
 		overrides:   overrides.Get(ctx),
 		budgets:     budgets.Get(ctx),
-		defaults:    c.defaults,
+		defaults:    c.config.Defaults,
 	}
 	shadows := startShadows(ctx, r, c)
 
@@ -69,11 +70,8 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 			impl.FilteredGlobalResync(ours, painformer.Get(ctx).Informer())
 			shadows.resync()
 		}
-		return controller.Options{
-			ConfigStore:       watchServingConfig(ctx, c, resync),
-			PromoteFilterFunc: ours,
-			DemoteFunc:        func(pkgreconciler.Bucket) { resync() },
-		}
+		c.config.OnChange(resync)
+		return controller.Options{PromoteFilterFunc: ours, DemoteFunc: func(pkgreconciler.Bucket) { resync() }}
 	})
 	impl.Concurrency = workers
 	impl.Reconciler = forgetting(impl.Reconciler, c.pas, r.engine)
@@ -98,7 +96,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	})
 	*fleet.Get(ctx) = fleet.Fleet{
 		Live: r.engine, Shadow: shadows.shadow.Engine, Reports: stream,
-		Deployments: r.deployments, Pods: r.pods, Scrape: c.Scrape, Defaults: c.defaults,
+		Deployments: r.deployments, Pods: r.pods, Scrape: c.Scrape, Defaults: c.config.Defaults,
 	}
 	return impl
 }
@@ -122,6 +120,7 @@ func newCluster(ctx context.Context) *cluster {
 		pas:          painformer.Get(ctx).Lister(),
 		sks:          sksinformer.Get(ctx).Lister(),
 		pods:         workload.Setup(ctx),
+		config:       servingconfig.Get(ctx),
 		read:         source.NewScraper().Read,
 		prober:       network.NewProberTransport(),
 		recorder:     controller.GetEventRecorder(ctx),

@@ -38,10 +38,7 @@ func (c *cluster) readPods(ctx context.Context, pa *v1alpha1.PodAutoscaler, pods
 }
 
 func (c *cluster) route() source.Route {
-	config, ok := c.config.UntypedLoad(netconfig.ConfigMapName).(*netconfig.Config)
-	switch {
-	case !ok:
-		return source.ByAddressOrService
+	switch config := c.config.Network(); {
 	case config.MeshCompatibilityMode == netconfig.MeshCompatibilityModeEnabled:
 		return source.ByService
 	case config.EnableMeshPodAddressability:

@@ -6,25 +6,22 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/types"
-	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
 	"knative.dev/pkg/configmap"
-	configinformer "knative.dev/pkg/configmap/informer"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 	pkgreconciler "knative.dev/pkg/reconciler"
 	"knative.dev/serving/pkg/apis/serving"
-	asconfig "knative.dev/serving/pkg/autoscaler/config"
 	servingclient "knative.dev/serving/pkg/client/injection/client"
 	painformer "knative.dev/serving/pkg/client/injection/informers/autoscaling/v1alpha1/podautoscaler"
 	revisioninformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/revision"
 
 	"github.com/headroom-autoscaler/headroom/pkg/client/injection/client"
 	overrideinformer "github.com/headroom-autoscaler/headroom/pkg/client/injection/informers/scaling/v1alpha1/scaleoverride"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/budgets"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/servingconfig"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
 )
 
@@ -33,16 +30,10 @@ const workers = 16
 
 // NewController returns the controller of ScaleOverrides.
 func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
-	watcher := configinformer.NewInformedWatcher(kubeclient.Get(ctx), attach.ServingNamespace())
-	impl := newController(ctx, watcher)
-	if err := watcher.Start(ctx.Done()); err != nil {
-		logging.FromContext(ctx).Fatalf("Could not read Knative Serving's settings in namespace %q: %v", attach.ServingNamespace(), err)
-	}
-	return impl
+	return newController(ctx, servingconfig.Get(ctx))
 }
 
-// newController takes a watcher of Serving's own ConfigMaps.
-func newController(ctx context.Context, servingConfig configmap.Watcher) *controller.Impl {
+func newController(ctx context.Context, settings *servingconfig.Settings) *controller.Impl {
 	logger := logging.FromContext(ctx)
 	r := &reconciler{
 		board: overrides.Get(ctx), books: budgets.Get(ctx),
@@ -53,6 +44,7 @@ func newController(ctx context.Context, servingConfig configmap.Watcher) *contro
 		pods:        workload.Setup(ctx),
 		client:      client.Get(ctx).ScalingV1alpha1(),
 		serving:     servingclient.Get(ctx),
+		config:      settings.Autoscaler,
 		recorder:    events.NewRecorder(ctx),
 	}
 	r.PromoteFunc = func(bucket pkgreconciler.Bucket, enqueue func(pkgreconciler.Bucket, types.NamespacedName)) error {
@@ -61,9 +53,7 @@ func newController(ctx context.Context, servingConfig configmap.Watcher) *contro
 	}
 	r.DemoteFunc = func(pkgreconciler.Bucket) { r.forgetRefusals() }
 	r.impl = controller.NewContext(ctx, r, controller.ControllerOptions{WorkQueueName: "scaleoverrides", Logger: logger, Concurrency: workers})
-	r.settings = configmap.NewUntypedStore("autoscaler", logger, configmap.Constructors{asconfig.ConfigName: asconfig.NewConfigFromConfigMap},
-		func(string, any) { r.each(r.impl.EnqueueSlowKey) })
-	r.settings.WatchConfigs(servingConfig)
+	settings.OnChange(func() { r.each(r.impl.EnqueueSlowKey) })
 	r.watch(ctx)
 	return r.impl
 }

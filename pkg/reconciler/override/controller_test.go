@@ -9,9 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
@@ -20,6 +18,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/apitest"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
 )
@@ -39,7 +38,7 @@ func onCluster(t *testing.T, test func(c cluster)) {
 
 // withDefaults is NewController for a Serving whose settings are all at their defaults.
 func withDefaults(ctx context.Context, _ configmap.Watcher) *controller.Impl {
-	return newController(ctx, configmap.NewStaticWatcher(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "config-autoscaler"}}))
+	return newController(ctx, apitest.ServingDefaults(ctx))
 }
 
 func (c cluster) addService(key types.NamespacedName, class string) {
@@ -230,7 +229,7 @@ func TestARefusalIsForgottenWithTheLead(t *testing.T) {
 		b := c.Start("b", withDefaults)
 		wantReady := func(reason string) {
 			c.t.Helper()
-			if got := meta.FindStatusCondition(c.status(shop).Conditions, conditionReady); got.Reason != reason {
+			if got := meta.FindStatusCondition(c.status(shop).Conditions, override.ConditionReady); got.Reason != reason {
 				c.t.Errorf("Ready is %+v, want the reason %s", got, reason)
 			}
 		}

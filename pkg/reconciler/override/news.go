@@ -35,13 +35,13 @@ func news(old, next *v1alpha1.ScaleOverride, s *override.Standing) []event {
 		}
 		return after
 	}
-	if c := turned(conditionReady, metav1.ConditionFalse); c != nil {
+	if c := turned(override.ConditionReady, metav1.ConditionFalse); c != nil {
 		events = append(events, event{corev1.EventTypeWarning, c.Reason, c.Message})
 	}
-	if c := turned(conditionConflict, metav1.ConditionTrue); c != nil {
+	if c := turned(override.ConditionConflict, metav1.ConditionTrue); c != nil {
 		events = append(events, event{corev1.EventTypeWarning, "Conflict", c.Message})
 	}
-	if c := turned(conditionPodsReady, metav1.ConditionFalse); c != nil {
+	if c := turned(override.ConditionPodsReady, metav1.ConditionFalse); c != nil {
 		// Pods that are merely starting are late only at a start that was known beforehand.
 		if was != override.Active && s.Open.Start.After(next.CreationTimestamp.Time) {
 			events = append(events, event{corev1.EventTypeWarning, "NotReadyOnTime", "The window has started. " + c.Message})

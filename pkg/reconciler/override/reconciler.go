@@ -12,10 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	appslisters "k8s.io/client-go/listers/apps/v1"
 	"k8s.io/client-go/tools/record"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	pkgreconciler "knative.dev/pkg/reconciler"
-	asconfig "knative.dev/serving/pkg/autoscaler/config"
 	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
 	servingclientset "knative.dev/serving/pkg/client/clientset/versioned"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
@@ -43,7 +41,7 @@ type reconciler struct {
 	pas         palisters.PodAutoscalerLister
 	deployments appslisters.DeploymentLister
 	pods        workload.Pods
-	settings    *configmap.UntypedStore
+	config      func() *autoscalerconfig.Config
 
 	client   typed.ScaleOverridesGetter
 	serving  servingclientset.Interface
@@ -74,11 +72,6 @@ func (r *reconciler) Reconcile(ctx context.Context, text string) error {
 
 func revisionKey(namespace, name string) types.NamespacedName {
 	return types.NamespacedName{Namespace: namespace, Name: revisionPrefix + name}
-}
-
-func (r *reconciler) config() *autoscalerconfig.Config {
-	config, _ := r.settings.UntypedLoad(asconfig.ConfigName).(*autoscalerconfig.Config)
-	return config
 }
 
 // forgetRefusals drops those of the namespaces that are led elsewhere. Their

@@ -16,10 +16,6 @@ import (
 )
 
 const (
-	conditionReady     = "Ready"
-	conditionConflict  = "Conflict"
-	conditionPodsReady = "PodsReady"
-
 	reasonStarting = "Starting"
 
 	// These keep a status small whatever a selector picks.
@@ -50,9 +46,9 @@ func reset(o *v1alpha1.ScaleOverride, phase override.Phase) {
 
 func markInvalid(o *v1alpha1.ScaleOverride, errs field.ErrorList) {
 	reset(o, override.Invalid)
-	set(o, conditionReady, verdict{metav1.ConditionFalse, "Invalid", "It has no effect: " + override.Summarize(errs)})
-	set(o, conditionConflict, verdict{})
-	set(o, conditionPodsReady, verdict{})
+	set(o, override.ConditionReady, verdict{metav1.ConditionFalse, "Invalid", "It has no effect: " + override.Summarize(errs)})
+	set(o, override.ConditionConflict, verdict{})
+	set(o, override.ConditionPodsReady, verdict{})
 }
 
 // mark sets the status of a valid override.
@@ -81,9 +77,9 @@ func mark(o *v1alpha1.ScaleOverride, now time.Time, s *override.Standing, target
 			status.Revisions = append(status.Revisions, t.bounds())
 		}
 	}
-	set(o, conditionReady, applied(o, s, targets))
-	set(o, conditionConflict, conflict(s.Rule, affected))
-	set(o, conditionPodsReady, podsReady(s, affected))
+	set(o, override.ConditionReady, applied(o, s, targets))
+	set(o, override.ConditionConflict, conflict(s.Rule, affected))
+	set(o, override.ConditionPodsReady, podsReady(s, affected))
 }
 
 func (t *target) bounds() v1alpha1.AffectedRevision {

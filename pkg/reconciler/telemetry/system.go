@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"knative.dev/serving/pkg/metrics"
+
+	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
 )
 
 // systemGauges are the series that are not about one Revision.
@@ -40,11 +42,11 @@ func (g *systemGauges) observe(o metric.Observer, s *sources) {
 	}
 
 	overrides, _ := s.overrides.List(labels.Everything()) // Listing a cache cannot fail.
-	for _, override := range overrides {
-		c := meta.FindStatusCondition(override.Status.Conditions, "PodsReady")
-		if c != nil && c.Status == metav1.ConditionFalse && s.leads(override.Namespace) {
-			o.ObserveFloat64(g.overrideShort, 1, metric.WithAttributes(metrics.K8sNamespaceKey.With(override.Namespace),
-				attribute.String("override", override.Name), attribute.String("reason", c.Reason)))
+	for _, object := range overrides {
+		c := meta.FindStatusCondition(object.Status.Conditions, override.ConditionPodsReady)
+		if c != nil && c.Status == metav1.ConditionFalse && s.leads(object.Namespace) {
+			o.ObserveFloat64(g.overrideShort, 1, metric.WithAttributes(metrics.K8sNamespaceKey.With(object.Namespace),
+				attribute.String("override", object.Name), attribute.String("reason", c.Reason)))
 		}
 	}
 }
