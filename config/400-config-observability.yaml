@@ -17,5 +17,8 @@ data:
     metrics-endpoint: ""
     # How often to push; 0s is OpenTelemetry's default, one minute.
     metrics-export-interval: "0s"
+    # enabled adds Knative's kn.workqueue.* series for the controllers' queues,
+    # at about a millicore.
+    workqueue-metrics: "disabled"
     # enabled serves pprof on port 8008. It needs no restart.
     runtime-profiling: "disabled"

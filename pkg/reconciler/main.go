@@ -49,7 +49,7 @@ func Run(ctx context.Context, config *rest.Config, controllers ...injection.Cont
 	ctx = withObservability(ctx, client)
 	ctx = filteredfactory.WithSelectors(ctx, serving.RevisionUID)
 
-	var all []injection.ControllerConstructor
+	all := []injection.ControllerConstructor{campaign.NewController}
 	for _, construct := range controllers {
 		all = append(all, func(ctx context.Context, watcher configmap.Watcher) *controller.Impl {
 			impl := construct(ctx, watcher)
@@ -57,9 +57,6 @@ func Run(ctx context.Context, config *rest.Config, controllers ...injection.Cont
 			return impl
 		})
 	}
-	// Each controller's queue has a ticker for its metrics. Made in one go, after the first has
-	// waited for Serving's settings, they all tick in one waking of the process.
-	all = append(all, campaign.NewController)
 	// With its HA on, sharedmain would hold an election for each controller.
 	sharedmain.MainWithConfig(sharedmain.WithHADisabled(ctx), component, config, all...)
 	campaign.Wait()
