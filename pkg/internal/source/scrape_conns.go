@@ -14,6 +14,8 @@ import (
 const (
 	// keepFor is how long an unused connection is kept: several rounds at the slowest pace.
 	keepFor = 20 * time.Second
+	// maxKept leaves file descriptors for the API server and the relays. Pods beyond it are dialled each time.
+	maxKept = 1 << 14
 	// maxHead bounds a reply's status line and headers.
 	maxHead = 8 * maxReply
 )
@@ -23,6 +25,7 @@ const (
 // each pod, and wake both for every scrape.
 type keptConns struct {
 	dial    func(ctx context.Context, network, address string) (net.Conn, error)
+	limit   int
 	buffers sync.Pool
 
 	mu sync.Mutex
@@ -36,7 +39,7 @@ type keptConn struct {
 }
 
 func newKeptConns(dial func(context.Context, string, string) (net.Conn, error)) *keptConns {
-	k := &keptConns{dial: dial, idle: map[string]*keptConn{}}
+	k := &keptConns{dial: dial, limit: maxKept, idle: map[string]*keptConn{}}
 	k.buffers.New = func() any {
 		return bufio.NewReadWriter(bufio.NewReaderSize(nil, maxReply), bufio.NewWriterSize(nil, maxReply))
 	}
@@ -101,11 +104,11 @@ func (k *keptConns) take(address string) *keptConn {
 	return c
 }
 
-// keep reports false if the address has a connection already.
+// keep reports false if the address has a connection already, or there is no room.
 func (k *keptConns) keep(address string, c *keptConn) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.idle[address] != nil {
+	if k.idle[address] != nil || len(k.idle) >= k.limit {
 		return false
 	}
 	k.idle[address] = c

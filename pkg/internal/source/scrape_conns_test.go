@@ -92,6 +92,21 @@ func TestAConnectionIsKeptOnlyWhileItIsSound(t *testing.T) {
 	}
 }
 
+func TestPodsBeyondTheLimitAreReadButNotKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pod := &pipedPod{first: func(c net.Conn) { _, _ = io.WriteString(c, goodReply(2)) }}
+		conns := newKeptConns(pod.dial)
+		conns.limit = 3
+		for range 2 {
+			got := (&Scraper{port: "9090", pods: conns}).Read(t.Context(), Pods{Ready: somePods(5)}).Scrape()
+			if synctest.Wait(); got.Answered != 5 || pod.open.Load() != 3 {
+				t.Errorf("%d answered and %d connections are open, want 5 and 3", got.Answered, pod.open.Load())
+			}
+		}
+		time.Sleep(keepFor + time.Second)
+	})
+}
+
 // BenchmarkScrape reads four pods. The figures include the pods' side.
 func BenchmarkScrape(b *testing.B) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
