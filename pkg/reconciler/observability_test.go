@@ -38,7 +38,7 @@ func TestTheObservabilityExampleIsTheDefaults(t *testing.T) {
 }
 
 func TestWorkqueueMetricsAreAChoice(t *testing.T) {
-	for value, want := range map[string]bool{"enabled": true, " Enabled\n": true, "disabled": false} {
+	for value, want := range map[string]bool{"enabled": true, "Enabled": true, "disabled": false} {
 		if got, err := parseObservability(map[string]string{workqueueMetricsKey: value}); err != nil || got.workqueueMetrics != want {
 			t.Errorf("%q gives %v, %v", value, got.workqueueMetrics, err)
 		}

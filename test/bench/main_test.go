@@ -20,14 +20,14 @@ import (
 )
 
 var (
-	wakes      = flag.Int("wakes", 40, "real cold starts for each class")
-	bursts     = flag.Int("bursts", 4, "bursts from zero for each class")
-	steps      = flag.Int("steps", 3, "steps on a warm Service for each class")
+	wakes      = flag.Int("wakes", 64, "real cold starts for each class")
+	bursts     = flag.Int("bursts", 8, "bursts from zero for each class")
+	steps      = flag.Int("steps", 4, "steps on a warm Service for each class")
 	sleeping   = flag.Int("sleeping", 1000, "Revisions in the fleet")
 	singles    = flag.Int("singles", 100, "sleeping Revisions woken one by one")
 	herd       = flag.Int("herd", 200, "sleeping Revisions woken at once")
 	busy       = flag.Int("busy", 500, "busy Revisions, of four pods each")
-	measureFor = flag.Duration("for", 20*time.Second, "how long CPU and memory are measured")
+	measureFor = flag.Duration("for", time.Minute, "how long CPU and memory are measured")
 	keep       = flag.Bool("keep", false, "leave the fleet in place, and Serving's controller off")
 )
 

@@ -112,7 +112,8 @@ func (w *world) client(c *candidate) *fake.Clientset {
 		heard := apiwatch.Filter(events, func(e apiwatch.Event) (apiwatch.Event, bool) { return e, !c.deaf.Load() })
 		// A filter that is stopped while it passes on an event would wait for ever.
 		context.AfterFunc(w.t.Context(), func() {
-			for range heard.ResultChan() {
+			for open := true; open; {
+				_, open = <-heard.ResultChan()
 			}
 		})
 		return true, heard, err
