@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
 )
 
@@ -134,6 +135,29 @@ func TestAConflictWithAStatusUpdateIsRetriedAtOnce(t *testing.T) {
 		api.pass(time.Second, p)
 		api.wantReplicas(4)
 	})
+}
+
+func TestAStatusUpdateThatWasSeenCostsNoConflict(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*Target)
+		tries  int
+	}{
+		"the status":           {func(*Target) {}, 1},
+		"the count, by others": {func(t *Target) { t.Replicas = 2 }, 2},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			api := newAPI(t, 1, nil)
+			p := api.start(true)
+			api.fates = []fate{accepted, accepted, accepted}
+			api.touch(c.change)
+			p.Touched(shop, api.target)
+			p.Report(shop, load.Report{Source: "activator", Concurrency: 4})
+			api.wantReplicas(4)
+			if tries := 3 - len(api.fates); tries != c.tries {
+				t.Errorf("after a change of %s, growth took %d tries, want %d", name, tries, c.tries)
+			}
+		})
+	}
 }
 
 func TestAnOldLeaderCannotUndoTheNewOne(t *testing.T) {

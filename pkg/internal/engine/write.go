@@ -36,6 +36,20 @@ func (e *Engine) queueWrite(now time.Duration, r *revision) {
 	}
 }
 
+// Touched takes in a view of the Deployment in which only its status may be new.
+// While pods start, a Sync can lag by a whole status write, and growth that named
+// the old version would take three calls in place of one.
+func (e *Engine) Touched(key Key, t Target) {
+	if r := e.lookup(key); r != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		// A write under way brings back a view that is at least as new.
+		if !r.writing && t.UID == r.target.UID && t.Generation == r.target.Generation {
+			r.target.Version = t.Version
+		}
+	}
+}
+
 // grow writes a higher count.
 func (e *Engine) grow(ctx context.Context, r *revision) {
 	e.write(ctx, r, 0, func(from, to int32) bool { return to > from })

@@ -77,6 +77,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	impl.Reconciler = forgetting(impl.Reconciler, c.pas, r.engine)
 	c.enqueue = impl.EnqueueKey
 	watchOurs(ctx, impl, c)
+	watchVersions(ctx, r.engine)
 	r.overrides.OnRevision(c.enqueueOurs)
 	r.budgets.OnJoin(c.enqueueOurs)
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
@@ -25,6 +26,13 @@ func watchOurs(ctx context.Context, impl *controller.Impl, c *cluster) {
 	onRevision(ctx, append(workloadInformers(ctx), sksinformer.Get(ctx).Informer()), c.enqueueOurs)
 }
 
+// watchVersions keeps the engine's next write from naming an outdated version of a Deployment.
+func watchVersions(ctx context.Context, e *engine.Engine) {
+	watch.On(ctx, deploymentinformer.Get(ctx, serving.RevisionUID).Informer(), nil, func(d *appsv1.Deployment) {
+		e.Touched(revisionOf(d), targetOf(d))
+	})
+}
+
 func workloadInformers(ctx context.Context) []cache.SharedIndexInformer {
 	return []cache.SharedIndexInformer{
 		revisioninformer.Get(ctx).Informer(),
@@ -33,15 +41,17 @@ func workloadInformers(ctx context.Context) []cache.SharedIndexInformer {
 	}
 }
 
-// onRevision calls changed with the Revision of each object that changes. Each
-// has the Revision's name, or a label that gives it. The class on them can be
-// stale, so it is not used.
+// onRevision calls changed with the Revision of each object that changes. The
+// class on them can be stale, so it is not used.
 func onRevision(ctx context.Context, informers []cache.SharedIndexInformer, changed func(engine.Key)) {
 	for _, informer := range informers {
-		watch.On(ctx, informer, nil, func(o metav1.Object) {
-			changed(engine.Key{Namespace: o.GetNamespace(), Name: cmp.Or(o.GetLabels()[serving.RevisionLabelKey], o.GetName())})
-		})
+		watch.On(ctx, informer, nil, func(o metav1.Object) { changed(revisionOf(o)) })
 	}
+}
+
+// revisionOf takes an object that has the Revision's name, or a label that gives it.
+func revisionOf(o metav1.Object) engine.Key {
+	return engine.Key{Namespace: o.GetNamespace(), Name: cmp.Or(o.GetLabels()[serving.RevisionLabelKey], o.GetName())}
 }
 
 func (c *cluster) enqueueOurs(key engine.Key) {
