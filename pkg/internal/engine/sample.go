@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/usage"
@@ -15,6 +16,8 @@ type Sample struct {
 	Load usage.Load
 	// Replicas is the count that was last asked for.
 	Replicas int32
+	// StartTime is how long a pod takes to become ready; 0 is not measured.
+	StartTime time.Duration
 	// Polled is set if how busy the pods are is known only by asking them, which a standby does not.
 	Polled bool
 }
@@ -30,7 +33,7 @@ func (e *Engine) Sample(key Key) (Sample, bool) {
 	sizing, traffic := &r.scaler.Settings().Sizing, r.scaler.Traffic()
 	_, polled := sizing.Polled()
 	return Sample{
-		Epoch: r.trail.id, Traffic: traffic, Replicas: r.target.Replicas,
+		Epoch: r.trail.id, Traffic: traffic, Replicas: r.target.Replicas, StartTime: r.world.StartTime,
 		Load:   usage.Load{InFlight: traffic.InFlight, Slots: sizing.Slots, Fills: r.plan.Load.Newest / sizing.Capacity, Working: r.plan.Working()},
 		Polled: polled && sizing.Slots == 0 || slices.ContainsFunc(sizing.Extra, load.Measure.IsGauge),
 	}, true

@@ -29,8 +29,6 @@ type revision struct {
 
 	pods usage.Pods
 	gpus float64
-	// startTime is how long its newest ready pod took.
-	startTime time.Duration
 	// traffic is the last Sample's, which was of epoch.
 	traffic load.Traffic
 	epoch   uint64
@@ -74,12 +72,7 @@ func (s *Sources) refresh(key engine.Key, v *revision) *revision {
 func (v *revision) count(pods []*corev1.Pod) {
 	c := workload.Count(&appsv1.Deployment{}, pods)
 	v.pods = usage.Pods{Ready: c.Ready, Starting: c.Pending + c.Unready, Terminating: c.Terminating}
-	var newest time.Time
 	for _, pod := range pods {
-		created := pod.CreationTimestamp.Time
-		if podstate.Ready(pod) && created.After(newest) {
-			newest, v.startTime = created, podstate.ReadySince(pod).Sub(created)
-		}
 		// A pod that waits for a node holds nothing.
 		if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !podstate.Finished(pod) && pod.Status.Phase == corev1.PodPending {
 			v.pods.Starting--

@@ -113,7 +113,7 @@ func (v *revision) advance(s *engine.Sample, from, to time.Duration) (used, mode
 	}
 	if v.model != nil {
 		pods, load, waits := v.model.Step(to, usage.Second{
-			Desired: s.Replicas, StartTime: v.startTime, Ready: v.pods.Ready, Load: s.Load, Arrivals: max(0, s.Arrived-before.Arrived),
+			Desired: s.Replicas, StartTime: s.StartTime, Ready: v.pods.Ready, Load: s.Load, Arrivals: max(0, s.Arrived-before.Arrived),
 		})
 		modelled = usage.Of(pods, v.gpus, load, seconds)
 		modelled.Waits = waits

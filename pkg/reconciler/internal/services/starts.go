@@ -8,7 +8,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
 	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod/filtered"
 	"knative.dev/pkg/kmeta"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/starts"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/watch"
 )
 
@@ -27,26 +30,27 @@ const plausibleStart = 10 * time.Minute
 // readiness, the wait for a node and an image included.
 type startTimes struct {
 	mu    sync.RWMutex
-	byUID map[string]time.Duration
+	byUID map[string]starts.Estimate
 }
 
 func (s *startTimes) of(revisionUID string) time.Duration {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.byUID[revisionUID]
+	estimate := s.byUID[revisionUID]
+	return estimate.Time()
 }
 
 // watch calls changed with the namespace of each measure that changes.
 func (s *startTimes) watch(ctx context.Context, changed func(namespace string)) {
 	watch.Add(ctx, podinformer.Get(ctx, serving.RevisionUID).Informer(), cache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) {
-			if pod, ok := obj.(*corev1.Pod); ok && took(pod) <= plausibleStart && s.seed(pod.Labels[serving.RevisionUID], took(pod)) {
+			if pod, _ := obj.(*corev1.Pod); podstate.Ready(pod) && took(pod) <= plausibleStart && s.learn(pod) {
 				changed(pod.Namespace)
 			}
 		},
 		UpdateFunc: func(oldObj, newObj any) {
 			before, _ := oldObj.(*corev1.Pod)
-			if pod, _ := newObj.(*corev1.Pod); podstate.Ready(pod) && neverReady(before) && s.learn(pod.Labels[serving.RevisionUID], took(pod)) {
+			if pod, _ := newObj.(*corev1.Pod); podstate.Ready(pod) && neverReady(before) && s.learn(pod) {
 				changed(pod.Namespace)
 			}
 		},
@@ -54,6 +58,11 @@ func (s *startTimes) watch(ctx context.Context, changed func(namespace string)) 
 	watch.Add(ctx, deploymentinformer.Get(ctx, serving.RevisionUID).Informer(), cache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) {
 			if d, ok := obj.(*appsv1.Deployment); ok && s.recall(d) {
+				changed(d.Namespace)
+			}
+		},
+		UpdateFunc: func(_, obj any) {
+			if d, ok := obj.(*appsv1.Deployment); ok && s.update(d, func(e *starts.Estimate) { e.Deadline = deadlineOf(d) }) {
 				changed(d.Namespace)
 			}
 		},
@@ -70,38 +79,37 @@ func (s *startTimes) watch(ctx context.Context, changed func(namespace string)) 
 // recall takes in the measure in a Deployment's record.
 func (s *startTimes) recall(d *appsv1.Deployment) bool {
 	stored, _ := record.Decode(d.Annotations[record.Key], record.Clock{}) // An unreadable record has no measure.
-	return s.seed(d.Labels[serving.RevisionUID], stored.StartTime)
-}
-
-// seed takes in a start from before this process. The slowest counts.
-func (s *startTimes) seed(revisionUID string, sample time.Duration) bool {
-	return s.update(revisionUID, func(old time.Duration) time.Duration { return max(old, sample) })
-}
-
-// learn takes in a start that was watched. Being late costs more than being
-// early, so a slow start counts in full and a quick one by an eighth.
-func (s *startTimes) learn(revisionUID string, sample time.Duration) bool {
-	return s.update(revisionUID, func(old time.Duration) time.Duration {
-		return max(sample, old-((old-sample)/8).Truncate(time.Second))
+	return s.update(d, func(e *starts.Estimate) {
+		e.Deadline = deadlineOf(d)
+		e.Recall(stored.StartTime)
 	})
 }
 
-func (s *startTimes) update(revisionUID string, next func(old time.Duration) time.Duration) (changed bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	old := s.byUID[revisionUID]
-	value := next(old)
-	if value != old {
-		s.byUID[revisionUID] = value
-	}
-	return value != old
+// learn takes in the start of a ready pod.
+func (s *startTimes) learn(pod *corev1.Pod) bool {
+	created := pod.CreationTimestamp.Sub(time.Unix(0, 0))
+	return s.update(pod, func(e *starts.Estimate) { e.Observe(created, created+took(pod)) })
 }
 
-// took is the time from a pod's creation to its latest readiness, or 0 if it is not ready.
+// update changes the Estimate of the Revision that an object belongs to.
+func (s *startTimes) update(o metav1.Object, change func(*starts.Estimate)) (changed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	uid := o.GetLabels()[serving.RevisionUID]
+	estimate := s.byUID[uid]
+	before := estimate.Time()
+	change(&estimate)
+	s.byUID[uid] = estimate
+	return estimate.Time() != before
+}
+
+// deadlineOf is the progress deadline, which Serving copies from the Revision.
+func deadlineOf(d *appsv1.Deployment) time.Duration {
+	return time.Duration(ptr.Deref(d.Spec.ProgressDeadlineSeconds, 0)) * time.Second
+}
+
+// took is the time from a ready pod's creation to its latest readiness.
 func took(pod *corev1.Pod) time.Duration {
-	if !podstate.Ready(pod) {
-		return 0
-	}
 	// Both times are in whole seconds.
 	return max(podstate.ReadySince(pod).Sub(pod.CreationTimestamp.Time), time.Second)
 }

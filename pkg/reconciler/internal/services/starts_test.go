@@ -8,13 +8,15 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"knative.dev/serving/pkg/apis/serving"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/starts"
 )
 
 func TestTheStartTimeOfASleepingRevisionOutlastsARestart(t *testing.T) {
-	s := startTimes{byUID: map[string]time.Duration{}}
+	s := startTimes{byUID: map[string]starts.Estimate{}}
 	s.recall(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{
 		Labels:      map[string]string{serving.RevisionUID: "uid"},
 		Annotations: map[string]string{record.Key: `{"v":1,"replicas":0,"moves":[{"at":1798201224574,"low":1,"high":1}],"startSeconds":14}`},
@@ -24,14 +26,19 @@ func TestTheStartTimeOfASleepingRevisionOutlastsARestart(t *testing.T) {
 	}
 }
 
-func TestStartTimesRiseAtOnceAndFallSlowly(t *testing.T) {
-	s := startTimes{byUID: map[string]time.Duration{}}
+func TestAPodThatWasPendingForAnHourDoesNotSetTheStartTime(t *testing.T) {
+	s := startTimes{byUID: map[string]starts.Estimate{}}
+	meta, now := metav1.ObjectMeta{Labels: map[string]string{serving.RevisionUID: "uid"}}, time.Now()
+	s.recall(&appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{ProgressDeadlineSeconds: ptr.To[int32](900)}})
 	var got []time.Duration
-	for _, seconds := range []int{10, 90, 10, 10, 69} {
-		s.learn("uid", time.Duration(seconds)*time.Second)
-		got = append(got, s.of("uid")/time.Second)
+	for _, took := range []time.Duration{time.Hour, 30 * time.Second, 40 * time.Second} {
+		meta.CreationTimestamp, now = metav1.Time{Time: now}, now.Add(took)
+		s.learn(&corev1.Pod{ObjectMeta: meta, Status: corev1.PodStatus{Conditions: []corev1.PodCondition{
+			{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Time{Time: now}},
+		}}})
+		got = append(got, s.of("uid"))
 	}
-	if diff := cmp.Diff([]time.Duration{10, 90, 80, 72, 72}, got); diff != "" {
+	if diff := cmp.Diff([]time.Duration{15 * time.Minute, 30 * time.Second, 40 * time.Second}, got); diff != "" {
 		t.Error(diff)
 	}
 }

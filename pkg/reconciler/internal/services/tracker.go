@@ -30,6 +30,7 @@ import (
 	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/starts"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/watch"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/servingconfig"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
@@ -64,7 +65,7 @@ func Start(ctx context.Context, pods workload.Pods, settings *servingconfig.Sett
 	pas, deployments := painformer.Get(ctx), deploymentinformer.Get(ctx, serving.RevisionUID)
 	tr := &Tracker{
 		services: services.Lister(), routes: routes.Lister(), revisions: revisions.GetIndexer(), pas: pas.Lister(),
-		deployments: deployments.Lister(), pods: pods, settings: settings, starts: startTimes{byUID: map[string]time.Duration{}},
+		deployments: deployments.Lister(), pods: pods, settings: settings, starts: startTimes{byUID: map[string]starts.Estimate{}},
 	}
 	if err := revisions.AddIndexers(cache.Indexers{byConfiguration: configurationOf}); err != nil {
 		logging.FromContext(ctx).Fatal("Could not index Revisions: ", err)

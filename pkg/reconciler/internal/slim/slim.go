@@ -93,14 +93,17 @@ func rolloutDuration(annotations map[string]string) map[string]string {
 	return nil
 }
 
-// deployment keeps the count, our record, what a pod would take, and why pods are refused.
+// deployment keeps the count, our record, the deadline, what a pod would take, and why pods are refused.
 func (p *pool) deployment(d *appsv1.Deployment) {
 	stored, recorded := d.Annotations[record.Key]
 	d.OwnerReferences, d.Annotations = nil, nil
 	if recorded {
 		d.Annotations = map[string]string{record.Key: stored}
 	}
-	d.Spec = appsv1.DeploymentSpec{Replicas: d.Spec.Replicas, Template: corev1.PodTemplateSpec{Spec: p.podSpec(&d.Spec.Template.Spec)}}
+	d.Spec = appsv1.DeploymentSpec{
+		Replicas: d.Spec.Replicas, ProgressDeadlineSeconds: d.Spec.ProgressDeadlineSeconds,
+		Template: corev1.PodTemplateSpec{Spec: p.podSpec(&d.Spec.Template.Spec)},
+	}
 	all := d.Status.Conditions
 	d.Status.Conditions = nil
 	for _, c := range all {
