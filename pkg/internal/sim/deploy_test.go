@@ -39,6 +39,10 @@ type deploy struct {
 	traffic      []sim.Target
 	effect       override.Effect
 	length       time.Duration
+	// lifted is how long after editAt the effect ends; 0 is never.
+	lifted time.Duration
+	// vary, if set, changes the scenario before it runs.
+	vary func(*sim.Scenario)
 }
 
 func (d *deploy) scenario() *sim.Scenario {
@@ -80,7 +84,7 @@ func (d *deploy) run(t failer, class string) *sim.Result {
 	}
 	headroom := &sim.Headroom{Settings: resolved.Settings}
 	headroom.Overrides = func(now time.Duration, route *service.Route, revision string) override.Effect {
-		if now == 0 || !route.Reaches(revision) {
+		if now == 0 || !route.Reaches(revision) || d.lifted > 0 && now >= editAt+d.lifted {
 			return override.Effect{}
 		}
 		return d.effect
@@ -94,6 +98,9 @@ func (d *deploy) run(t failer, class string) *sim.Result {
 	}
 	scenario := d.scenario()
 	scenario.Service.InitialScale = resolved.Settings.Policy.Initial
+	if d.vary != nil {
+		d.vary(scenario)
+	}
 	result, err := sim.Run(context.Background(), scenario, autoscaler)
 	if err != nil {
 		t.Fatal(err)
