@@ -31,7 +31,7 @@ type scenarioFlags struct {
 	pods                int32
 	startTime, stopTime time.Duration
 	startSpread         time.Duration
-	limits              sim.Limits
+	requests            requestFlags
 
 	// recorded is the traffic that load read, if there is any.
 	recorded *trace.Trace
@@ -46,16 +46,15 @@ func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 	flags.Int32Var(&f.pods, "pods", 0, "Ready pods at the start; with a trace they are kept until its load has built up")
 	flags.Var((*typedDuration)(&f.startTime), "start-time", "Time from a pod's creation until it is ready")
 	flags.Var((*typedDuration)(&f.startSpread), "start-spread", "How much sooner or later than --start-time a pod may be ready")
-	flags.Var((*typedDuration)(&f.limits.Patience), "patience", "How long a trace's callers wait for a slot before they give up (default: until the Service's timeoutSeconds)")
-	flags.Var((*typedDuration)(&f.limits.ClientTimeout), "client-timeout", "How long they wait for the whole answer (default: no limit)")
 	flags.Var((*typedDuration)(&f.stopTime), "stop-time", "Time from an idle pod's deletion until it is gone")
+	f.requests.addTo(flags)
 	f.traffic.addTo(flags)
 	f.kube, f.servingNamespace = addKubeFlags(cmd), addServingNamespaceFlag(cmd)
 }
 
 // load reads the Service and any recorded traffic.
 func (f *scenarioFlags) load(cmd *cobra.Command) (*subject.Subject, error) {
-	if err := cmp.Or(f.check(), f.traffic.check(cmd.Flags())); err != nil {
+	if err := cmp.Or(f.check(), f.requests.check(cmd.Flags(), f.traffic.given()), f.traffic.check(cmd.Flags())); err != nil {
 		return nil, err
 	}
 	s, err := f.readService(cmd)
@@ -81,7 +80,8 @@ func (f *scenarioFlags) load(cmd *cobra.Command) (*subject.Subject, error) {
 func (f *scenarioFlags) scenario(s *subject.Subject) *sim.Scenario {
 	_, hasInitial := s.PA.InitialScale()
 	scenario := &sim.Scenario{
-		Slots: s.Settings.Sizing.Slots, StartTime: f.startTime, StartSpread: f.startSpread, StopTime: f.stopTime, Limits: f.limits,
+		Slots: s.Settings.Sizing.Slots, StartTime: f.startTime, StartSpread: f.startSpread, StopTime: f.stopTime,
+		Limits: f.requests.limits, App: f.requests.app,
 		Start: sim.Start{Pods: f.pods, New: hasInitial && f.pods == 0},
 	}
 	scenario.Limits.Timeout = s.Timeout()
@@ -102,8 +102,6 @@ func (f *scenarioFlags) check() error {
 	switch {
 	case f.traffic.file == "-" && slices.Contains(f.files, "-"):
 		return errors.New("only one of -f and --trace can read standard input")
-	case !f.traffic.given() && f.limits != sim.Limits{}:
-		return errors.New("--patience and --client-timeout need a --trace: the requests of --load end only at a later step")
 	case f.pods < 0 || f.pods > sim.MaxPods:
 		return fmt.Errorf("--pods %d: use a number from 0 to %d", f.pods, sim.MaxPods)
 	}

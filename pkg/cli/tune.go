@@ -77,6 +77,9 @@ func (o *tuneOptions) run(cmd *cobra.Command) error {
 	if service.HasOverrides() {
 		writeWarnings(cmd.ErrOrStderr(), "tune leaves ScaleOverrides out; simulate applies them")
 	}
+	if o.requests.app.Slows() {
+		writeNotes(cmd.ErrOrStderr(), []string{"the goal bounds the wait for a slot, and not the time on a pod that has slowed: check the latency of the settings that you take."})
+	}
 	job := tune.Job{
 		Service: tune.Service{PA: service.PA, Cluster: service.Cluster}, Scenario: o.scenario(service),
 		Goal: goal, HoldOut: float64(o.holdOut) / 100, Runs: o.runs, Progress: progressOn(cmd.ErrOrStderr()),

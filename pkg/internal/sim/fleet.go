@@ -21,7 +21,8 @@ type pod struct {
 	// offered is set while the activator lists the pod as having a free slot.
 	offered bool
 	// stopAt is when a deleted pod may go; 0 while it is not deleted.
-	stopAt time.Duration
+	stopAt    time.Duration
+	processor processor
 }
 
 func (p *pod) deleted() bool { return p.stopAt > 0 }

@@ -19,6 +19,9 @@ func (h *heap[T]) firstKey() int64 {
 	return (*h)[0].key
 }
 
+// first is the value of firstKey, if there is one.
+func (h *heap[T]) first() T { return (*h)[0].value }
+
 func (h *heap[T]) push(key int64, value T) {
 	s := append(*h, entry[T]{key, value})
 	for i := len(s) - 1; i > 0 && s[i].key < s[(i-1)/2].key; i = (i - 1) / 2 {

@@ -14,13 +14,17 @@ type Limits struct {
 	// ClientTimeout is how long a caller waits for the whole answer. The app
 	// drops the work when its caller goes.
 	ClientTimeout time.Duration
+	// Retries is how many times a caller that gives up sends again, at once.
+	Retries int32
 }
 
-// longestWait is how long a request may wait, and whether its caller then ends it.
-func (l Limits) longestWait() (wait time.Duration, byCaller bool) {
+// longestWait is how long a request may wait, and how it then ends.
+func (l Limits) longestWait() (time.Duration, outcome) {
 	caller := min(cmp.Or(l.Patience, never), cmp.Or(l.ClientTimeout, never))
-	serving := cmp.Or(l.Timeout, never)
-	return min(caller, serving), caller < serving
+	if serving := cmp.Or(l.Timeout, never); serving <= caller {
+		return serving, timedOut
+	}
+	return caller, gaveUp
 }
 
 // watch starts the clock on a request that has to wait.
@@ -42,29 +46,8 @@ func (r *router) nextExpiry() time.Duration {
 	return r.expiring[0].arrival + wait
 }
 
-// expired returns the request of nextExpiry, and counts it as lost.
-func (r *router) expired() *request {
-	req := r.expiring[0]
-	_, byCaller := r.limits.longestWait()
-	r.lose(req, byCaller)
-	return req
-}
-
-// endOf is when a request that starts now gives its slot back.
-func (r *router) endOf(now time.Duration, req *request) time.Duration {
-	if limit := r.limits.ClientTimeout; limit > 0 && now+req.duration > req.arrival+limit {
-		req.abandoned = true
-		return req.arrival + limit
-	}
-	return now + req.duration
-}
-
-func (r *router) lose(req *request, byCaller bool) {
-	switch {
-	case req.arrival < r.from:
-	case byCaller:
-		r.gaveUp++
-	default:
-		r.timedOut++
-	}
+// expired returns the request of nextExpiry.
+func (r *router) expired() (*request, outcome) {
+	_, how := r.limits.longestWait()
+	return r.expiring[0], how
 }

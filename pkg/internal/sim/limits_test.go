@@ -53,3 +53,32 @@ func TestStartTimesVaryWithinTheSpread(t *testing.T) {
 		t.Errorf("ready pods by the second: %v", ready)
 	}
 }
+
+func TestACallerThatGivesUpSendsAgain(t *testing.T) {
+	// The pod is ready at 10 s, and the request takes 2 s.
+	for name, c := range map[string]struct {
+		limits                    Limits
+		retries, gaveUp, timedOut int
+		wait, latency             float64
+	}{
+		"until it is answered":         {Limits{Patience: 3 * s, Retries: 5}, 3, 0, 0, 10, 12},
+		"or has no retry left":         {Limits{Patience: 3 * s, Retries: 2}, 2, 1, 0, 9, 9},
+		"and the work begins anew":     {Limits{ClientTimeout: 11 * s, Retries: 1}, 1, 0, 0, 10, 13},
+		"but not when Serving ends it": {Limits{Timeout: 2 * s, Patience: 3 * s, Retries: 5}, 0, 0, 1, 2, 2},
+	} {
+		got := run(t, Scenario{Requests: atOnce(2 * s), Slots: 1, StartTime: 10 * s, Limits: c.limits}, fixed(Order{Replicas: 1}))
+		if got.Requests != 1 || got.Retries != c.retries || got.GaveUp != c.gaveUp || got.TimedOut != c.timedOut || got.Wait.Max != c.wait || got.Latency.Max != c.latency {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestTheAutoscalerHearsARetryAsAnArrival(t *testing.T) {
+	a := fixed(Order{})
+	run(t, Scenario{Requests: atOnce(s), For: 20 * s, Limits: Limits{Patience: 3 * s, Retries: 4}}, a)
+	var arrivals float64
+	for _, r := range a.reports {
+		arrivals += r.Requests
+	}
+	expect(t, 5, arrivals)
+}

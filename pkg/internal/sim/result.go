@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Result is what a run cost, and how long its requests waited.
+// Result is what a run cost, and how long its requests took.
 type Result struct {
 	Length time.Duration
 	// PodSeconds counts each pod from its creation until it is gone or the run ends.
@@ -19,8 +19,11 @@ type Result struct {
 	// Serving ended TimedOut of them, and the callers of GaveUp left. They too
 	// count with the time that they waited.
 	TimedOut, GaveUp int
-	Wait             Wait
-	Timeline         Timeline
+	// Retries is how often callers sent again. A request and its retries count as one in all else.
+	Retries int
+	// Wait is the time spent waiting for a slot, and Latency that from the first arrival to the end.
+	Wait, Latency Times
+	Timeline      Timeline
 	// MostPods is the most that existed at once.
 	MostPods int32
 	// Revisions is empty if the Service is Plain.
@@ -47,29 +50,29 @@ func (r *Result) Lost() int { return r.TimedOut + r.GaveUp }
 // MeanPods is the mean number of pods that existed.
 func (r *Result) MeanPods() float64 { return r.PodSeconds / max(r.Length, time.Second).Seconds() }
 
-// Wait sums up the time from arrival until a slot was free, in seconds.
-type Wait struct {
+// Times sums up a time that each request took, in seconds.
+type Times struct {
 	Mean, P95, P99, Max float64
 }
 
-// summarize takes the requests that have no entry in waits not to have waited.
-func summarize(waits []time.Duration, requests int) Wait {
+// summarize takes the requests that have no entry in times to have taken none.
+func summarize(times []time.Duration, requests int) Times {
 	if requests == 0 {
-		return Wait{}
+		return Times{}
 	}
-	slices.Sort(waits)
+	slices.Sort(times)
 	var sum float64
-	for _, w := range waits {
-		sum += w.Seconds()
+	for _, t := range times {
+		sum += t.Seconds()
 	}
 	// A percentile is by nearest rank.
 	percentile := func(p int) float64 {
-		if rank := (requests*p+99)/100 - (requests - len(waits)); rank > 0 {
-			return waits[rank-1].Seconds()
+		if rank := (requests*p+99)/100 - (requests - len(times)); rank > 0 {
+			return times[rank-1].Seconds()
 		}
 		return 0
 	}
-	return Wait{Mean: sum / float64(requests), P95: percentile(95), P99: percentile(99), Max: percentile(100)}
+	return Times{Mean: sum / float64(requests), P95: percentile(95), P99: percentile(99), Max: percentile(100)}
 }
 
 // Row is a Revision, or all of them, at one whole second.
@@ -79,8 +82,15 @@ type Row struct {
 	// Pods counts starting, ready and terminating pods.
 	Desired, Ready, Pods int32
 	Reason               string
-	// WaitMillis is the longest wait that ended since the last Row.
-	WaitMillis int32
+	// WaitMillis and LatencyMillis are the longest that ended since the last Row.
+	WaitMillis, LatencyMillis int32
+}
+
+// add takes in all of another Row but its Reason.
+func (r *Row) add(o Row) {
+	r.Load, r.Waiting = r.Load+o.Load, r.Waiting+o.Waiting
+	r.Desired, r.Ready, r.Pods = r.Desired+o.Desired, r.Ready+o.Ready, r.Pods+o.Pods
+	r.WaitMillis, r.LatencyMillis = max(r.WaitMillis, o.WaitMillis), max(r.LatencyMillis, o.LatencyMillis)
 }
 
 // Timeline holds a Row for each second. Equal neighbours are stored once, so
@@ -100,7 +110,7 @@ type span struct {
 }
 
 type packedRow struct {
-	load, waiting, desired, ready, pods, reason, waitMillis int32
+	load, waiting, desired, ready, pods, reason, waitMillis, latencyMillis int32
 }
 
 func (t *Timeline) add(r Row) {
@@ -108,7 +118,7 @@ func (t *Timeline) add(r Row) {
 	if reason < 0 {
 		reason, t.reasons = len(t.reasons), append(t.reasons, r.Reason)
 	}
-	row := packedRow{r.Load, r.Waiting, r.Desired, r.Ready, r.Pods, int32(reason), r.WaitMillis} //nolint:gosec // There are few reasons.
+	row := packedRow{r.Load, r.Waiting, r.Desired, r.Ready, r.Pods, int32(reason), r.WaitMillis, r.LatencyMillis} //nolint:gosec // There are few reasons.
 	if len(t.pages) == 0 || len(t.pages[len(t.pages)-1]) == pageSpans {
 		t.pages = append(t.pages, make([]span, 0, pageSpans))
 	}
@@ -130,7 +140,7 @@ func (t *Timeline) All() iter.Seq2[int, Row] {
 		second := 0
 		for _, page := range t.pages {
 			for _, s := range page {
-				row := Row{s.load, s.waiting, s.desired, s.ready, s.pods, t.reasons[s.reason], s.waitMillis}
+				row := Row{s.load, s.waiting, s.desired, s.ready, s.pods, t.reasons[s.reason], s.waitMillis, s.latencyMillis}
 				for end := second + int(s.seconds); second < end; second++ {
 					if !yield(second, row) {
 						return

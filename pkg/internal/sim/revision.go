@@ -27,7 +27,7 @@ type revision struct {
 	credit int64
 }
 
-func newRevision(s *Scenario, a Autoscaler, start Start, fails bool) *revision {
+func newRevision(s *Scenario, a Autoscaler, start Start, fails bool, shared *sharing) *revision {
 	r := &revision{name: start.Name, autoscaler: a, reporter: newReporter(), createdAt: start.At, readyAt: never, unroutedAt: never, fails: fails}
 	if start.At == 0 {
 		r.fleet, r.readyAt = newFleet(s, start.Pods, fails), 0
@@ -35,7 +35,7 @@ func newRevision(s *Scenario, a Autoscaler, start Start, fails bool) *revision {
 		r.fleet = newFleet(s, 0, fails)
 		r.fleet.pending = start.Pods
 	}
-	r.router = newRouter(s, &r.fleet)
+	r.router = newRouter(s, &r.fleet, shared)
 	for _, p := range r.fleet.ready {
 		r.router.offer(p)
 	}
@@ -49,27 +49,18 @@ func (r *revision) nextEvent() time.Duration {
 	return min(r.router.nextEnd(), r.fleet.nextReady(), r.router.nextExpiry())
 }
 
-// handle plays the event of nextEvent, and reports whether the ready pods have changed.
-func (r *revision) handle(now time.Duration) (changed bool) {
-	switch now {
-	case r.router.nextEnd():
-		r.finish(now, r.router.popEnded())
-	case r.fleet.nextReady():
-		for r.fleet.nextReady() == now {
-			r.router.offer(r.fleet.promote())
-		}
-		r.router.dispatch(now)
-		return true
-	default:
-		r.finish(now, r.router.expired())
+// promote puts the pods that are ready now to work.
+func (r *revision) promote(now time.Duration) {
+	for r.fleet.nextReady() == now {
+		r.router.offer(r.fleet.promote())
 	}
-	return false
+	r.router.dispatch(now)
 }
 
 // admit takes in a request, and reports whether the activator announces it.
 func (r *revision) admit(now time.Duration, req *request) (announced bool) {
 	// With no ready pod Serving keeps the activator in the path, whatever the class says.
-	req.direct = r.order.Serve && r.fleet.readyCount() > 0
+	req.to, req.direct = r, r.order.Serve && r.fleet.readyCount() > 0
 	r.router.admit(now, req)
 	r.router.watch(req)
 	if announced = r.reporter.began(now, req.direct); announced {
@@ -99,9 +90,10 @@ func (r *revision) scrape(now time.Duration) {
 }
 
 func (r *revision) row(now time.Duration) Row {
+	wait, latency := r.router.takeLongest()
 	return Row{
 		Load: r.router.inFlight, Waiting: r.router.waiting, Reason: r.order.Reason,
-		Desired: r.order.Replicas, Ready: r.fleet.readyCount(), Pods: r.fleet.existing(now), WaitMillis: r.router.takeLongestWait(),
+		Desired: r.order.Replicas, Ready: r.fleet.readyCount(), Pods: r.fleet.existing(now), WaitMillis: wait, LatencyMillis: latency,
 	}
 }
 

@@ -9,57 +9,57 @@ import (
 // first pod with room. Above it, pods take turns.
 const packedSlots = 3
 
-// request is one request in flight.
-type request struct {
-	arrival, duration time.Duration
-	// direct is set for a request that went past the activator.
-	direct bool
-	// running is set once it holds a slot; left once it has ended.
-	running, left bool
-	// abandoned is set if its caller will go before it is served to the end.
-	abandoned bool
-	// pod is nil while the request waits at the activator.
-	pod *pod
-}
-
 // router gives requests to pods: as one activator does or, for direct
 // requests, as kube-proxy does, at random and with no regard to free slots.
 type router struct {
 	slots  int32
 	limits Limits
 	fleet  *fleet
-	random *rand.Rand
+	// sharing is nil unless the App slows.
+	sharing *sharing
+	random  *rand.Rand
 
 	// queue is the activator's, oldest first.
 	queue []*request
 	// free holds the pods that may have a free slot, first choice first.
 	free heap[*pod]
 	turn int64
-	// ends holds running requests by when they end.
+	// ends holds running requests by when they end or, with sharing, by when their callers go.
 	ends heap[*request]
-	// queuers is every pod whose own queue has been used.
-	queuers []*pod
 	// expiring is the requests that had to wait and may fail for it, oldest first.
 	expiring []*request
 
 	inFlight, waiting int32
-	// arrived counts the requests since from, and waits holds their waits above zero.
+	// arrived counts the requests since from.
 	from    time.Duration
 	arrived int
-	waits   []time.Duration
-	// Of those requests, Serving ended timedOut and their callers gaveUp.
-	timedOut, gaveUp int
-	// shownWaits is how many of waits a Row has shown.
-	shownWaits int
+	// longestWait and longestLatency are of those that have ended since the last Row.
+	longestWait, longestLatency time.Duration
 }
 
-func newRouter(s *Scenario, f *fleet) router {
-	return router{slots: s.Slots, limits: s.Limits, from: s.From, fleet: f, random: rand.New(rand.NewPCG(2, 2))} //nolint:gosec // Runs must repeat.
+func newRouter(s *Scenario, f *fleet, shared *sharing) router {
+	r := router{slots: s.Slots, limits: s.Limits, from: s.From, fleet: f, random: rand.New(rand.NewPCG(2, 2))} //nolint:gosec // Runs must repeat.
+	if shared.app.Slows() {
+		r.sharing = shared
+	}
+	return r
 }
 
-func (r *router) nextEnd() time.Duration { return time.Duration(r.ends.firstKey()) }
+func (r *router) nextEnd() time.Duration {
+	for r.sharing != nil && len(r.ends) > 0 && r.ends.first().left {
+		r.ends.pop()
+	}
+	return time.Duration(r.ends.firstKey())
+}
 
-func (r *router) popEnded() *request { return r.ends.pop() }
+// ended returns the request of nextEnd.
+func (r *router) ended() (*request, outcome) {
+	req := r.ends.pop()
+	if req.abandoned {
+		return req, gaveUp
+	}
+	return req, answered
+}
 
 func (r *router) hasRoom(p *pod) bool { return r.slots == 0 || p.running < r.slots }
 
@@ -93,9 +93,6 @@ func (r *router) admit(now time.Duration, req *request) {
 		r.start(now, req, p)
 		return
 	}
-	if p.queue == nil {
-		r.queuers = append(r.queuers, p)
-	}
 	req.pod, p.queue = p, append(p.queue, req)
 	p.queued++
 }
@@ -110,43 +107,70 @@ func (r *router) dispatch(now time.Duration) {
 		p := r.free.pop()
 		p.offered = false
 		if !p.deleted() && r.hasRoom(p) {
-			r.start(now, r.queue[0], p)
+			r.start(now, r.queue[0], r.balance(p))
 			r.queue = r.queue[1:]
 			r.offer(p)
 		}
 	}
 }
 
+// balance returns the pod that serves in place of the one whose turn it is. With
+// no concurrency limit the activator takes the less busy of two random pods.
+// Turns stand in for that where a pod's load does not slow its requests.
+func (r *router) balance(turn *pod) *pod {
+	ready := r.fleet.ready
+	if r.slots > 0 || r.sharing == nil || len(ready) < 2 {
+		return turn
+	}
+	i := r.random.IntN(len(ready))
+	a, b := ready[i], ready[(i+1+r.random.IntN(len(ready)-1))%len(ready)]
+	if b.running < a.running {
+		return b
+	}
+	return a
+}
+
 func (r *router) start(now time.Duration, req *request, p *pod) {
 	r.stopWaiting(now, req)
 	req.pod, req.running = p, true
 	p.running++
-	if req.duration != never {
-		r.ends.push(int64(r.endOf(now, req)), req)
+	if req.duration == never {
+		return
+	}
+	end := now + req.duration
+	if r.sharing != nil {
+		end = never
+		r.sharing.start(now, req)
+	}
+	if limit := r.limits.ClientTimeout; limit > 0 && end > req.arrival+limit {
+		end, req.abandoned = req.arrival+limit, true
+	}
+	if end != never {
+		r.ends.push(int64(end), req)
 	}
 }
 
 func (r *router) stopWaiting(now time.Duration, req *request) {
 	r.waiting--
-	if now > req.arrival && req.arrival >= r.from {
-		r.waits = append(r.waits, now-req.arrival)
+	if req.waited += now - req.arrival; req.began >= r.from {
+		r.longestWait = max(r.longestWait, req.waited)
 	}
 }
 
-// takeLongestWait returns, in milliseconds, the longest that has ended since it was last called.
-func (r *router) takeLongestWait() int32 {
-	var longest time.Duration
-	for _, wait := range r.waits[r.shownWaits:] {
-		longest = max(longest, wait)
-	}
-	r.shownWaits = len(r.waits)
-	return int32(min(longest, 14*24*time.Hour).Milliseconds()) //nolint:gosec // Two weeks fit.
+// takeLongest returns, in milliseconds, the longest wait and latency that have ended since it was last called.
+func (r *router) takeLongest() (wait, latency int32) {
+	millis := func(d time.Duration) int32 { return int32(min(d, 14*24*time.Hour).Milliseconds()) } //nolint:gosec // Two weeks fit.
+	wait, latency = millis(r.longestWait), millis(r.longestLatency)
+	r.longestWait, r.longestLatency = 0, 0
+	return wait, latency
 }
 
 // release ends a request, running or not, and passes on its slot.
 func (r *router) release(now time.Duration, req *request) {
 	r.inFlight--
-	req.left = true
+	if req.left = true; req.began >= r.from {
+		r.longestLatency = max(r.longestLatency, now-req.began)
+	}
 	p := req.pod
 	if !req.running {
 		r.stopWaiting(now, req)
@@ -155,8 +179,8 @@ func (r *router) release(now time.Duration, req *request) {
 		}
 		return
 	}
-	if req.abandoned {
-		r.lose(req, true)
+	if r.sharing != nil && req.duration != never {
+		r.sharing.stop(now, req)
 	}
 	p.running--
 	for ; len(p.queue) > 0 && r.hasRoom(p); p.queue = p.queue[1:] {
@@ -168,21 +192,4 @@ func (r *router) release(now time.Duration, req *request) {
 	r.fleet.retire(now, p)
 	r.offer(p)
 	r.dispatch(now)
-}
-
-// waitsAt returns every wait above zero, those still going on included.
-func (r *router) waitsAt(now time.Duration) []time.Duration {
-	waits := r.waits
-	add := func(queue []*request) {
-		for _, req := range queue {
-			if !req.left && req.arrival >= r.from {
-				waits = append(waits, now-req.arrival)
-			}
-		}
-	}
-	add(r.queue)
-	for _, p := range r.queuers {
-		add(p.queue)
-	}
-	return waits
 }

@@ -90,7 +90,7 @@ func (w *world) begin(first Autoscaler) {
 		if len(w.revisions) > 0 {
 			a = first.Sibling()
 		}
-		w.revisions = append(w.revisions, newRevision(s, a, start, false))
+		w.revisions = append(w.revisions, newRevision(s, a, start, false, &w.sharing))
 	}
 }
 
@@ -103,7 +103,7 @@ func (w *world) deploy() {
 			names = append(names, r.name)
 		}
 		start := Start{Name: s.Service.NextRevision(names), At: max(w.now, 1), New: true, Pods: s.Service.InitialScale}
-		w.revisions = append(w.revisions, newRevision(s, w.revisions[len(w.revisions)-1].autoscaler.Sibling(), start, w.deploys[0].Fails))
+		w.revisions = append(w.revisions, newRevision(s, w.revisions[len(w.revisions)-1].autoscaler.Sibling(), start, w.deploys[0].Fails, &w.sharing))
 		w.place()
 	}
 	if w.route.follow(w.now, w.revisions) {
@@ -111,7 +111,7 @@ func (w *world) deploy() {
 	}
 	for i, h := range w.held {
 		if h.pod != nil && h.pod.deleted() {
-			w.resend(i, h.at)
+			w.resend(i, h.to)
 		}
 	}
 }
@@ -127,7 +127,7 @@ func (w *world) redeal() {
 	}
 	var moving []int
 	for i, h := range w.held {
-		if due[h.at]--; due[h.at] < 0 {
+		if due[h.to]--; due[h.to] < 0 {
 			moving = append(moving, i)
 		}
 	}
@@ -141,7 +141,7 @@ func (w *world) redeal() {
 // resend ends a request of a Step, and sends its client's next. Among several
 // Revisions, those stand for clients that call again and again.
 func (w *world) resend(i int, to *revision) {
-	w.held[i].at.finish(w.now, w.held[i].request)
+	w.finish(w.held[i], answered)
 	w.held[i] = w.arrive(to, never)
 }
 

@@ -43,6 +43,8 @@ type Scenario struct {
 
 	// Slots is containerConcurrency; 0 is unlimited.
 	Slots int32
+	// App does not slow the requests of Steps.
+	App App
 	// StartTime is from a pod's creation until it is ready. StopTime is from its
 	// deletion until it is gone, or longer if it still has requests.
 	StartTime, StopTime time.Duration

@@ -62,7 +62,10 @@ func atOnce(durations ...time.Duration) (requests []trace.Request) {
 
 func TestRequestsWaitForAPodAndThenForEachOther(t *testing.T) {
 	got := run(t, Scenario{Requests: atOnce(2*s, 2*s, 2*s), Slots: 1, StartTime: 10 * s}, fixed(Order{Replicas: 1}))
-	expect(t, &Result{Length: 16 * s, PodSeconds: 16, PodStarts: 1, MostPods: 1, Requests: 3, Wait: Wait{Mean: 12, P95: 14, P99: 14, Max: 14}}, got)
+	expect(t, &Result{
+		Length: 16 * s, PodSeconds: 16, PodStarts: 1, MostPods: 1, Requests: 3,
+		Wait: Times{Mean: 12, P95: 14, P99: 14, Max: 14}, Latency: Times{Mean: 14, P95: 16, P99: 16, Max: 16},
+	}, got)
 }
 
 func TestTheActivatorAnnouncesAFirstRequestAndSubtractsIt(t *testing.T) {
@@ -107,7 +110,10 @@ func TestARunWithNoPodEndsAndSaysSo(t *testing.T) {
 func TestFromLeavesOutTheBeginning(t *testing.T) {
 	requests := []trace.Request{{Duration: s}, {Arrival: 20 * s, Duration: 4 * s}, {Arrival: 21 * s, Duration: s}}
 	got := run(t, Scenario{Requests: requests, From: 20 * s, For: 30 * s, Slots: 1, StartTime: 10 * s}, fixed(Order{Replicas: 1}))
-	expect(t, &Result{Length: 10 * s, PodSeconds: 10, MostPods: 1, Requests: 2, Wait: Wait{Mean: 1.5, P95: 3, P99: 3, Max: 3}}, got)
+	expect(t, &Result{
+		Length: 10 * s, PodSeconds: 10, MostPods: 1, Requests: 2,
+		Wait: Times{Mean: 1.5, P95: 3, P99: 3, Max: 3}, Latency: Times{Mean: 4, P95: 4, P99: 4, Max: 4},
+	}, got)
 }
 
 func TestRunStops(t *testing.T) {

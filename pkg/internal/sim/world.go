@@ -20,7 +20,7 @@ type world struct {
 	steps    []Step
 	deploys  []Deploy
 	// held is the requests that Steps keep in flight, oldest first.
-	held []sent
+	held []*request
 	// end is the earliest that the run may stop.
 	end time.Duration
 
@@ -30,20 +30,17 @@ type world struct {
 	route     route
 	described []service.Revision
 
+	sharing sharing
+	callers callers
+
 	mostPods int32
 	timeline Timeline
-}
-
-// sent is a request, and the Revision that it went to.
-type sent struct {
-	*request
-	at *revision
 }
 
 func newWorld(s *Scenario, a Autoscaler) *world {
 	w := &world{
 		scenario: s, requests: s.Requests, steps: s.Steps, deploys: s.Service.Deploys, end: s.Length(),
-		plain: s.Service.Plain(), route: newRoute(&s.Service),
+		plain: s.Service.Plain(), route: newRoute(&s.Service), sharing: sharing{app: s.App}, callers: callers{from: s.From},
 	}
 	w.begin(a)
 	return w
@@ -87,8 +84,7 @@ func (w *world) record() {
 		if percent := w.route.current.Present[r.name]; percent > most {
 			most, sum.Reason = percent, row.Reason
 		}
-		sum.Load, sum.Waiting, sum.WaitMillis = sum.Load+row.Load, sum.Waiting+row.Waiting, max(sum.WaitMillis, row.WaitMillis)
-		sum.Desired, sum.Ready, sum.Pods = sum.Desired+row.Desired, sum.Ready+row.Ready, sum.Pods+row.Pods
+		sum.add(row)
 	}
 	w.timeline.add(sum)
 }
@@ -107,10 +103,7 @@ func (w *world) over() bool {
 	if w.now < w.end {
 		return false
 	}
-	drained := len(w.requests) == 0
-	for _, r := range w.revisions {
-		drained = drained && r.router.inFlight == 0
-	}
+	drained := len(w.requests) == 0 && len(w.callers.open) == 0
 	return w.scenario.For > 0 || drained || w.now >= w.end+max(w.end, minOvertime)
 }
 
@@ -131,16 +124,30 @@ func (w *world) runUntil(t time.Duration) {
 				first, at = r, next
 			}
 		}
-		switch w.now = min(at, w.nextArrival(), t); w.now {
+		served := w.sharing.nextEnd()
+		switch w.now = min(served, at, w.nextArrival(), t); w.now {
 		case t:
 			return
+		case served:
+			w.finish(w.sharing.ending(), answered)
 		case at:
-			if first.handle(w.now) {
-				w.decide(first)
-			}
+			w.handle(first)
 		default:
 			w.traffic()
 		}
+	}
+}
+
+// handle plays a Revision's nextEvent.
+func (w *world) handle(r *revision) {
+	switch w.now {
+	case r.router.nextEnd():
+		w.finish(r.router.ended())
+	case r.fleet.nextReady():
+		r.promote(w.now)
+		w.decide(r)
+	default:
+		w.finish(r.router.expired())
 	}
 }
 
@@ -167,17 +174,30 @@ func (w *world) traffic() {
 		w.held = append(w.held, w.arrive(w.route.deal(w.revisions), never))
 	}
 	for ; len(w.held) > want; w.held = w.held[:len(w.held)-1] {
-		last := w.held[len(w.held)-1]
-		last.at.finish(w.now, last.request)
+		w.finish(w.held[len(w.held)-1], answered)
 	}
 }
 
-func (w *world) arrive(to *revision, duration time.Duration) sent {
-	req := &request{arrival: w.now, duration: duration}
+func (w *world) arrive(to *revision, duration time.Duration) *request {
+	req := w.callers.begin(w.now, duration)
+	w.send(to, req)
+	return req
+}
+
+func (w *world) send(to *revision, req *request) {
 	if to.admit(w.now, req) {
 		w.decide(to)
 	}
-	return sent{req, to}
+}
+
+// finish ends a request. A caller that gives up may send another, which the ingress routes afresh.
+func (w *world) finish(req *request, how outcome) {
+	req.to.finish(w.now, req)
+	if how == gaveUp && req.retries < w.scenario.Limits.Retries {
+		w.send(w.route.pick(w.revisions), w.callers.retry(w.now, req))
+	} else {
+		w.callers.end(w.now, req, how)
+	}
 }
 
 func (w *world) decide(r *revision) {
@@ -194,19 +214,10 @@ func (w *world) decide(r *revision) {
 
 func (w *world) result() *Result {
 	result := &Result{Length: w.now - w.scenario.From, MostPods: w.mostPods, Timeline: w.timeline}
-	var waits []time.Duration
 	for _, r := range w.revisions {
 		result.PodSeconds += r.fleet.podSeconds(w.now)
 		result.PodStarts += r.fleet.starts
-		result.Requests += r.router.arrived
 		result.Unserved += int(r.router.waiting)
-		result.TimedOut += r.router.timedOut
-		result.GaveUp += r.router.gaveUp
-		if waits == nil {
-			waits = r.router.waitsAt(w.now)
-		} else {
-			waits = append(waits, r.router.waitsAt(w.now)...)
-		}
 		if !w.plain {
 			result.Revisions = append(result.Revisions, RevisionResult{
 				Name: r.name, CreatedAt: r.createdAt.Truncate(time.Second), ReadyAt: r.readyAt, Ready: r.readyAt != never,
@@ -215,6 +226,7 @@ func (w *world) result() *Result {
 			})
 		}
 	}
-	result.Wait = summarize(waits, result.Requests)
+	w.callers.close(w.now)
+	w.callers.addTo(result)
 	return result
 }

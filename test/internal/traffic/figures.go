@@ -6,7 +6,7 @@ import "fmt"
 type Figures struct {
 	PodSeconds, MeanPods        float64
 	PodStarts, TimedOut, GaveUp int
-	WaitSeconds                 struct{ Mean, P95, P99, Max float64 }
+	WaitSeconds, LatencySeconds struct{ Mean, P95, P99, Max float64 }
 }
 
 // Lost is the requests that failed.

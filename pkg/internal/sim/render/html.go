@@ -31,19 +31,29 @@ type page struct {
 	Start int64
 	// Width is the seconds in each of the Columns.
 	Width, Columns int
-	// MostPods, MostLoad and MostWait (in milliseconds) are the tops of the axes, which the runs share.
-	MostPods, MostLoad, MostWait int
-	MostWaitLabel                string
-	Ticks                        []tick
-	Runs                         []pageRun
+	// MostPods, MostLoad, MostWait and MostLatency are the tops of the axes, which the runs share.
+	MostPods, MostLoad    int
+	MostWait, MostLatency millis
+	// Timed is set if latencies are shown.
+	Timed bool
+	Ticks []tick
+	Runs  []pageRun
 }
 
+// millis is a time on an axis.
+type millis int
+
+// Label is the time in seconds.
+func (m millis) Label() string { return fmt.Sprintf("%gs", float64(m)/1000) }
+
+func (m millis) top() millis { return millis(axisTop(max(int(m), 999))) }
+
 type pageRun struct {
-	Name                                string
-	Settings                            []string
-	Load, Waiting, Desired, Ready, Wait string
-	Reasons                             []pageReason
-	Columns                             []column
+	Name                                         string
+	Settings                                     []string
+	Load, Waiting, Desired, Ready, Wait, Latency string
+	Reasons                                      []pageReason
+	Columns                                      []column
 }
 
 type pageReason struct {
@@ -58,7 +68,7 @@ func (s *Simulation) WriteHTML(w io.Writer) error {
 	}
 	p := page{Title: display.Escaped(s.Service), Headline: s.headline(), Summary: s.summary(), Width: (seconds + maxColumns - 1) / maxColumns}
 	p.Columns = (seconds + p.Width - 1) / p.Width
-	p.Ticks = ticks(p.Columns*p.Width, s.Start)
+	p.Ticks, p.Timed = ticks(p.Columns*p.Width, s.Start), s.timed()
 	if s.Input != nil {
 		p.Read, p.Warnings = s.Input.Describe(), s.Input.Warnings
 	}
@@ -81,12 +91,11 @@ func (s *Simulation) WriteHTML(w io.Writer) error {
 		}
 		for _, c := range columns {
 			p.MostPods, p.MostLoad = max(p.MostPods, int(c.Desired), int(c.Ready)), max(p.MostLoad, int(c.Load))
-			p.MostWait = max(p.MostWait, int(c.Wait))
+			p.MostWait, p.MostLatency = max(p.MostWait, millis(c.Wait)), max(p.MostLatency, millis(c.Latency))
 		}
 		p.Runs = append(p.Runs, run)
 	}
-	p.MostPods, p.MostLoad, p.MostWait = axisTop(p.MostPods), axisTop(p.MostLoad), axisTop(max(p.MostWait, 999))
-	p.MostWaitLabel = fmt.Sprintf("%gs", float64(p.MostWait)/1000)
+	p.MostPods, p.MostLoad, p.MostWait, p.MostLatency = axisTop(p.MostPods), axisTop(p.MostLoad), p.MostWait.top(), p.MostLatency.top()
 	return pageTemplate.Execute(w, p)
 }
 
@@ -98,6 +107,7 @@ func drawRun(r *Run, columns []column) pageRun {
 	return pageRun{
 		Name: name, Columns: columns, Settings: append([]string{fmt.Sprint("containerConcurrency: ", r.Scenario.Slots)}, r.Annotations...),
 		Wait:    area(columns, func(c column) int32 { return c.Wait }),
+		Latency: area(columns, func(c column) int32 { return c.Latency }),
 		Load:    area(columns, func(c column) int32 { return c.Load }),
 		Waiting: area(columns, func(c column) int32 { return c.Waiting }),
 		Ready:   area(columns, func(c column) int32 { return c.Ready }),

@@ -11,34 +11,40 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 )
 
-// figures is the JSON of what a run cost and how long its requests waited.
+// figures is the JSON of what a run cost and how long its requests took.
 type figures struct {
 	PodSeconds float64 `json:"podSeconds"`
 	costJSON
-	MeanPods    float64     `json:"meanPods"`
-	PodStarts   int         `json:"podStarts"`
-	MostPods    int32       `json:"mostPods"`
-	Requests    int         `json:"requests"`
-	Unserved    int         `json:"unserved"`
-	TimedOut    int         `json:"timedOut"`
-	GaveUp      int         `json:"gaveUp"`
-	WaitSeconds waitSeconds `json:"waitSeconds"`
+	MeanPods       float64 `json:"meanPods"`
+	PodStarts      int     `json:"podStarts"`
+	MostPods       int32   `json:"mostPods"`
+	Requests       int     `json:"requests"`
+	Unserved       int     `json:"unserved"`
+	TimedOut       int     `json:"timedOut"`
+	GaveUp         int     `json:"gaveUp"`
+	Retries        int     `json:"retries"`
+	WaitSeconds    times   `json:"waitSeconds"`
+	LatencySeconds times   `json:"latencySeconds"`
 }
 
-// waitSeconds is the JSON of a sim.Wait.
-type waitSeconds struct {
+// times is the JSON of a sim.Times.
+type times struct {
 	Mean float64 `json:"mean"`
 	P95  float64 `json:"p95"`
 	P99  float64 `json:"p99"`
 	Max  float64 `json:"max"`
 }
 
+func timesOf(t sim.Times) times {
+	return times{micros(t.Mean), micros(t.P95), micros(t.P99), micros(t.Max)}
+}
+
 func figuresOf(r *sim.Result, c *Costing) figures {
 	return figures{
 		costJSON:   c.json(r),
 		PodSeconds: micros(r.PodSeconds), MeanPods: micros(r.MeanPods()), PodStarts: r.PodStarts, MostPods: r.MostPods,
-		Requests: r.Requests, Unserved: r.Unserved, TimedOut: r.TimedOut, GaveUp: r.GaveUp,
-		WaitSeconds: waitSeconds{micros(r.Wait.Mean), micros(r.Wait.P95), micros(r.Wait.P99), micros(r.Wait.Max)},
+		Requests: r.Requests, Unserved: r.Unserved, TimedOut: r.TimedOut, GaveUp: r.GaveUp, Retries: r.Retries,
+		WaitSeconds: timesOf(r.Wait), LatencySeconds: timesOf(r.Latency),
 	}
 }
 

@@ -65,8 +65,16 @@ var measures = []measure{
 	{"p99 wait", func(r *Run) float64 { return r.Wait.P99 }, Seconds},
 }
 
+// latencies are left out for Steps, whose requests end when they are told to.
+var latencies = []measure{
+	{"Mean latency", func(r *Run) float64 { return r.Latency.Mean }, Seconds},
+	{"p95 latency", func(r *Run) float64 { return r.Latency.P95 }, Seconds},
+	{"p99 latency", func(r *Run) float64 { return r.Latency.P99 }, Seconds},
+}
+
 // failures are shown only where a run has any.
 var failures = []measure{
+	{"Retries", func(r *Run) float64 { return float64(r.Retries) }, whole},
 	{"Timed out", func(r *Run) float64 { return float64(r.TimedOut) }, whole},
 	{"Gave up", func(r *Run) float64 { return float64(r.GaveUp) }, whole},
 	{"Still waiting", func(r *Run) float64 { return float64(r.Unserved) }, whole},
@@ -105,8 +113,24 @@ func describePods(s *sim.Scenario) string {
 	if s.StartSpread > 0 {
 		start = fmt.Sprintf("%v to %v", s.StartTime-s.StartSpread, s.StartTime+s.StartSpread)
 	}
-	return fmt.Sprintf("%s, pods start in %s and stop in %v", slots, start, s.StopTime)
+	return fmt.Sprintf("%s, pods start in %s and stop in %v%s", slots, start, s.StopTime, describeApp(s.App))
 }
+
+func describeApp(a sim.App) (text string) {
+	if a.Cores > 0 {
+		text += fmt.Sprintf(", a pod serves %g at full speed", a.Cores)
+	}
+	if a.Slowdown > 0 {
+		text += fmt.Sprintf(", each further request slows a pod by %.4g%%", 100*a.Slowdown)
+	}
+	if a.BackendLimit > 0 {
+		text += fmt.Sprintf(", all pods together serve %g at full speed", a.BackendLimit)
+	}
+	return text
+}
+
+// timed reports whether its requests have a length of their own.
+func (s *Simulation) timed() bool { return len(s.Runs[0].Scenario.Steps) == 0 }
 
 func (s *Simulation) headline() string {
 	first, pods := s.Runs[0], describePods(s.Runs[0].Scenario)
@@ -124,6 +148,9 @@ func (s *Simulation) summary() [][]string {
 	heading, lines := []string{""}, slices.Concat(s.costMeasures(), measures)
 	for _, r := range s.Runs {
 		heading = append(heading, r.heading())
+	}
+	if s.timed() {
+		lines = append(lines, latencies...)
 	}
 	if !s.Runs[0].Scenario.Service.Plain() {
 		lines = append(lines, measure{"Most pods", func(r *Run) float64 { return float64(r.MostPods) }, whole})

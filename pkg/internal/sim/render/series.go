@@ -18,8 +18,9 @@ type column struct {
 	Desired int32  `json:"desired"`
 	Ready   int32  `json:"ready"`
 	Reason  string `json:"reason"`
-	// Wait is in milliseconds.
-	Wait int32 `json:"wait"`
+	// Wait and Latency are in milliseconds.
+	Wait    int32 `json:"wait"`
+	Latency int32 `json:"latency"`
 }
 
 // share is how many seconds a reason decided the count.
@@ -51,7 +52,7 @@ func condense(timeline *sim.Timeline, width int) ([]column, shares) {
 	var all, local shares
 	for t, row := range timeline.All() {
 		c.Load, c.Waiting, c.Wait = max(c.Load, row.Load), max(c.Waiting, row.Waiting), max(c.Wait, row.WaitMillis)
-		c.Desired, c.Ready = max(c.Desired, row.Desired), max(c.Ready, row.Ready)
+		c.Desired, c.Ready, c.Latency = max(c.Desired, row.Desired), max(c.Ready, row.Ready), max(c.Latency, row.LatencyMillis)
 		all.add(row.Reason)
 		local.add(row.Reason)
 		if (t+1)%width == 0 || t+1 == timeline.Len() {

@@ -94,10 +94,9 @@ func writeAnnotations(out io.Writer, settings []tune.Setting) {
 }
 
 func (t *Tuning) writeComparison(out io.Writer) {
-	wait := strings.ToUpper(t.Goal.Measure) + " WAIT"
-	fmt.Fprintf(out, "\n\tMEAN PODS\t%s", wait)
+	fmt.Fprintf(out, "\n\tMEAN PODS\t%s", t.timeHeadings(""))
 	if t.Split > 0 {
-		fmt.Fprintf(out, "\tHELD-OUT PODS\tHELD-OUT %s", wait)
+		fmt.Fprintf(out, "\tHELD-OUT PODS\t%s", t.timeHeadings("HELD-OUT "))
 	}
 	fmt.Fprintln(out)
 	row := func(name string, c *tune.Candidate) {
@@ -128,13 +127,27 @@ func (t *Tuning) writeComparison(out io.Writer) {
 	}
 }
 
+// cells has the latency too where that is more than the wait and the trace's own durations.
 func (t *Tuning) cells(r *sim.Result) string {
-	return fmt.Sprintf("%.1f\t%s", r.MeanPods(), Seconds(t.Goal.Wait(r)))
+	cells := fmt.Sprintf("%.1f\t%s", r.MeanPods(), Seconds(t.Goal.Wait(r)))
+	if t.Scenario.App.Slows() {
+		cells += "\t" + Seconds(t.Goal.Of(r.Latency))
+	}
+	return cells
+}
+
+// timeHeadings are those of the cells after the pods.
+func (t *Tuning) timeHeadings(prefix string) string {
+	measure := prefix + strings.ToUpper(t.Goal.Measure)
+	if t.Scenario.App.Slows() {
+		return measure + " WAIT\t" + measure + " LATENCY"
+	}
+	return measure + " WAIT"
 }
 
 func (t *Tuning) writeFrontier(out io.Writer, name string, o *tune.Outcome) {
 	fmt.Fprintf(out, "\nCost against wait for %s, from %d settings (* is the cheapest within the goal):\n", name, o.Tried)
-	fmt.Fprintf(out, "  MEAN PODS\t%s WAIT\tSETTINGS\n", strings.ToUpper(t.Goal.Measure))
+	fmt.Fprintf(out, "  MEAN PODS\t%s\tSETTINGS\n", t.timeHeadings(""))
 	shown := append(tune.Spread(o.Frontier, frontierRows), o.Best)
 	for _, c := range o.Frontier {
 		if !slices.Contains(shown, c) {

@@ -29,15 +29,18 @@ func (g Goal) String() string {
 	return fmt.Sprintf("%s wait of at most %v", g.Measure, time.Duration(g.Seconds*float64(time.Second)).Round(time.Microsecond))
 }
 
-// Wait is the goal's measure of a result.
-func (g Goal) Wait(r *sim.Result) float64 {
+// Wait is the goal's measure of a result's waits.
+func (g Goal) Wait(r *sim.Result) float64 { return g.Of(r.Wait) }
+
+// Of is the goal's measure of any times.
+func (g Goal) Of(t sim.Times) float64 {
 	switch g.Measure {
 	case "p95":
-		return r.Wait.P95
+		return t.P95
 	case "p99":
-		return r.Wait.P99
+		return t.P99
 	}
-	return r.Wait.Mean
+	return t.Mean
 }
 
 // MetBy reports whether requests were served, and soon enough. Losing callers
