@@ -13,3 +13,5 @@ e2e-setups: ## Replace the cluster with each set-up that CI leaves out, and test
 	@$(MAKE) cluster-down
 	@$(MAKE) upgrade SERVING=1.23
 	@$(MAKE) e2e SERVING=1.23
+	@$(MAKE) cluster-down
+	@$(MAKE) e2e SETTINGS=stock E2E_TIMEOUT=1h

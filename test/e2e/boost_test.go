@@ -130,8 +130,7 @@ func TestBoostGivesWayToSiblingsShortOfQuota(t *testing.T) {
 	r := rig.New(t)
 	// Room for two plain pods, each with a queue-proxy of 5m.
 	r.SetQuota("requests.cpu", "30m")
-	svc := boostedService(r, "4x").Set("startup-cpu-boost-hold", "9m", "serving.knative.dev/progress-deadline", "10m",
-		"queue.sidecar.serving.knative.dev/cpu-resource-request", "5m").Submit()
+	svc := boostedService(r, "4x").Set("startup-cpu-boost-hold", "9m", "serving.knative.dev/progress-deadline", "10m").Submit()
 	name := waitBoosted(r, svc)
 	svc.WaitReady()
 	if got := svc.Get("").CPULimit; got <= 100 || got >= 400 {

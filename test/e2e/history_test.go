@@ -13,12 +13,15 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
 )
 
-// The Service is the KPA's, so nothing here comes from Headroom's controller.
+// The Service is the KPA's, so nothing here comes from Headroom's controller. The test is serial
+// because turning on the queue-proxies' metrics restarts every Revision's pods.
 func TestTuneFromPrometheus(t *testing.T) {
-	r := rig.New(t)
+	r := rig.NewSerial(t)
 	r.RequireLocal()
-	shop := r.Service("shop").KPA().Concurrency(1).Env("START_DELAY", "3s").Set("min-scale", "1", "max-scale", "1").Create()
+	r.Configure(rig.ServingNamespace, "config-observability", "request-metrics-protocol", "prometheus")
+	shop := r.Service("shop").KPA().Concurrency(1).Env("START_DELAY", "3s").Set("min-scale", "1", "max-scale", "1").Submit()
 	other := r.Service("other").KPA().Set("min-scale", "1").Create()
+	shop.WaitReady()
 	var targets []string
 	for _, pod := range append(shop.Revision.Pods(), other.Revision.Pods()...) {
 		targets = append(targets, pod.Status.PodIP+":9091")

@@ -21,13 +21,13 @@ require_running() { is_running || die "the cluster is not running; start it with
 prepare_state() {
   local tools
   tools=$("$repo/hack/tools" cluster)
-  step "Building the cluster's DNS server, ingress and policy controller"
+  step "Building the cluster's DNS server and policy controller"
   go mod download
   mkdir -p "$state"/{bin,log,pids,stopped}
-  touch "$state/$marker"
+  touch "$state/$marker" "$state/stopped/traefik"
   ln -s "$tools" "$state/tools"
   cp -r "$repo/test/cluster/node" "$state/node"
-  CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o "$state/bin/network" ./test/cluster/network
+  CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o "$state/bin/dns" ./test/cluster/dns
   build_policy_controller
   printf 'nameserver %s\nsearch svc.cluster.local cluster.local\noptions ndots:3\n' "$node_ip" >"$state/resolv.conf"
   { grep -v '^hosts:' /etc/nsswitch.conf || true; echo 'hosts: files dns'; } >"$state/nsswitch.conf"
@@ -76,7 +76,7 @@ exec_inside() {
     HOME="$HOME" PATH="$state/tools:$PATH" KUBECONFIG="$state/kubeconfig" GOPROXY=off \
     KO_DOCKER_REPO="$registry" KO_DEFAULTBASEIMAGE="$registry/base" \
     KO_DEFAULTPLATFORMS="linux/$(go env GOHOSTARCH)" KOCACHE="$state/ko/$(cksum <<<"$repo" | cut -d' ' -f1)" \
-    HEADROOM_CLUSTER_DIR="$state" HEADROOM_LOCAL_INGRESS="$node_ip:80" "$@"
+    HEADROOM_CLUSTER_DIR="$state" HEADROOM_LOCAL_INGRESS="$node_ip:80" HEADROOM_LOCAL_INGRESS_API="$traefik_api" "$@"
 }
 inside() { (exec_inside "$@"); }
 

@@ -4,10 +4,10 @@
 # The module that pins the newer Serving and the Operator. Headroom's own pins the older Serving.
 newer_module=$repo/test/cluster/knative
 
-# choose_setup reads SERVING and INSTALLER.
+# choose_setup reads SERVING, INSTALLER and SETTINGS.
 choose_setup() {
   local serving=${SERVING:-1.21}
-  installer=${INSTALLER:-manifests}
+  installer=${INSTALLER:-manifests} settings=${SETTINGS:-quick}
   case $serving in
   1.21) serving_module=$repo serving_release=1.21.2 ;;
   1.23) serving_module=$newer_module serving_release=1.23.0 ;;
@@ -17,6 +17,11 @@ choose_setup() {
   manifests) setup="Serving $serving from its manifests" ;;
   operator) setup="Serving $serving from the Knative Operator" ;;
   *) die "INSTALLER is $installer: choose manifests or operator" ;;
+  esac
+  case $settings in
+  quick) ;;
+  stock) setup+=", on stock settings" ;;
+  *) die "SETTINGS is $settings: choose quick or stock" ;;
   esac
 }
 
@@ -44,6 +49,7 @@ push_base_images() {
 install_serving() (
   build_knative
   cp -r "$repo/test/cluster/serving" "$state/serving"
+  [[ $settings == stock ]] || concatenate "$state/serving/quick.yaml" >>"$state/serving/settings.yaml"
   cd "$serving_module" || return
   "install_from_$installer"
   quietly inside kubectl -n knative-serving rollout status deployment --timeout=5m
@@ -51,7 +57,7 @@ install_serving() (
 )
 
 install_from_manifests() {
-  local core networking caching
+  local core networking caching autoscalers=()
   core=$(module_dir knative.dev/serving)/config/core
   networking=$(module_dir knative.dev/networking)/config
   caching=$(module_dir knative.dev/caching)/config
@@ -61,9 +67,10 @@ install_from_manifests() {
     quietly inside kubectl apply --server-side -f -
   await 60 "Serving's resource definitions" inside kubectl wait --for=condition=Established crd --all
 
-  # Serving's HorizontalPodAutoscalers are left out: the tests count on a fixed number of activators.
+  # On two busy cores, Serving's HorizontalPodAutoscalers would add webhooks and activators in the middle of a test.
+  [[ $settings != stock ]] || autoscalers=("$core"/deployments/{activator,webhook}-hpa.yaml)
   concatenate "$core"/{100-namespace,200-serviceaccount}.yaml "$core"/{200-roles,configmaps,webhooks}/*.yaml \
-    "$core"/deployments/{activator,autoscaler,controller,webhook}.yaml "$networking/config-network.yaml" \
+    "$core"/deployments/{activator,autoscaler,controller,webhook}.yaml "${autoscalers[@]}" "$networking/config-network.yaml" \
     >"$state/serving/stock.yaml"
   inside kubectl kustomize "$state/serving" | ko_apply
 }

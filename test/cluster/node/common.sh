@@ -9,6 +9,7 @@ spare_cidr=10.98.0.0/16
 service_cidr=10.96.0.0/16
 apiserver_service_ip=10.96.0.1
 registry=localhost:5000
+traefik_api=127.0.0.1:5080
 
 die() { echo "cluster: $*" >&2; exit 1; }
 

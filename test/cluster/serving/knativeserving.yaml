@@ -1,4 +1,4 @@
-# What the Knative Operator is asked for: Serving's core, with the images that were built here, and no ingress.
+# What the Knative Operator is asked for: Serving's core, with the images that were built here, and none of its ingresses.
 apiVersion: v1
 kind: Namespace
 metadata: {name: knative-serving}

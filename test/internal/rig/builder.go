@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 )
 
@@ -17,13 +18,14 @@ type Builder struct {
 }
 
 // Service begins a Service that runs the test image, with class headroom and the shortest window, 6s.
+// Its queue-proxy requests a fifth of the usual CPU, so that the pods of all tests fit on two cores.
 func (r *Rig) Service(name string) *Builder {
 	service := &servingv1.Service{
 		TypeMeta:   metav1.TypeMeta{APIVersion: servingv1.SchemeGroupVersion.String(), Kind: "Service"},
 		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: r.Namespace},
 	}
 	service.Spec.Template.Spec.Containers = []corev1.Container{{Image: r.Image}}
-	return (&Builder{rig: r, service: service}).Set("class", "headroom", "window", "6s")
+	return (&Builder{rig: r, service: service}).Set("class", "headroom", "window", "6s", serving.QueueSidecarCPUResourceRequestAnnotationKey, "5m")
 }
 
 // Set takes pairs of key and value for the template's annotations. A key with no slash is under
@@ -75,6 +77,7 @@ func (b *Builder) Object() *servingv1.Service { return b.service.DeepCopy() }
 func (b *Builder) Submit() *Service {
 	r := b.rig
 	r.T.Helper()
+	r.allowInitialScale(b.service)
 	_, err := r.Serving.ServingV1().Services(r.Namespace).Create(r.Ctx, b.service, metav1.CreateOptions{})
 	r.Must(err)
 	s := &Service{rig: r, Name: b.service.Name}

@@ -37,6 +37,8 @@ type Cluster struct {
 	Image      string // test/images/app
 	Root       string // The top folder of the checkout.
 	Local      bool   // Whether hack/cluster runs it.
+
+	ingressAPI string // host:port of the local cluster's Traefik.
 }
 
 // shared is set by Main before any test runs.
@@ -63,7 +65,12 @@ func Main(m *testing.M) int {
 		fmt.Fprintln(os.Stderr, "e2e:", err)
 		return 1
 	}
-	return m.Run()
+	code := m.Run()
+	if err := restoreSettings(); err != nil {
+		fmt.Fprintln(os.Stderr, "e2e:", err)
+		return 1
+	}
+	return code
 }
 
 // target says which cluster to test on.
@@ -108,6 +115,7 @@ func setUp(named target, image, scratch string) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Kubeconfig: filepath.Join(scratch, "kubeconfig"), Ingress: chosen.ingress, Image: image, Local: chosen.local}
+	c.ingressAPI = os.Getenv("HEADROOM_LOCAL_INGRESS_API")
 	if err := chosen.extract(c.Kubeconfig); err != nil {
 		return nil, err
 	}

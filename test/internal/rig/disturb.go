@@ -1,11 +1,8 @@
 package rig
 
 import (
-	"encoding/json"
+	"fmt"
 	"strconv"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // RequireLocal skips the test on a cluster other than the local one.
@@ -23,29 +20,13 @@ func (r *Rig) Signal(namespace, pod, signal string) {
 	r.Run("hack/cluster", "signal", namespace, pod, signal)
 }
 
-// Configure sets one key of a ConfigMap until the test ends. For serial tests only.
-func (r *Rig) Configure(namespace, name, key, value string) {
-	r.T.Helper()
-	configMaps := r.Kube.CoreV1().ConfigMaps(namespace)
-	write := func(value *string) {
-		patch, err := json.Marshal(map[string]map[string]*string{"data": {key: value}})
-		r.Must(err)
-		_, err = configMaps.Patch(r.Ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
-		r.Must(err)
-	}
-	before, err := configMaps.Get(r.Ctx, name, metav1.GetOptions{})
-	r.Must(err)
-	var restore *string // In a merge patch, null removes the key.
-	if old, ok := before.Data[key]; ok {
-		restore = &old
-	}
-	r.T.Cleanup(func() { write(restore) })
-	write(&value)
-}
-
 // Scale sets the replicas of one of Headroom's or Serving's Deployments. For serial tests only.
 func (r *Rig) Scale(namespace, deployment string, replicas int) {
 	r.T.Helper()
+	// Serving's own HorizontalPodAutoscaler would undo it.
+	if r.Run("kubectl", "--namespace", namespace, "get", "hpa", deployment, "--ignore-not-found") != "" {
+		r.Run("kubectl", "--namespace", namespace, "patch", "hpa", deployment, "--patch", fmt.Sprintf(`{"spec": {"minReplicas": %d}}`, max(replicas, 1)))
+	}
 	r.Run("kubectl", "--namespace", namespace, "scale", "deployment", deployment, "--replicas", strconv.Itoa(replicas))
 }
 

@@ -33,7 +33,7 @@ func (r *Rig) Route(name string) *Service {
 			return fmt.Errorf("it has %s", describeConditions(route.Status.Conditions))
 		}
 		s.host = route.Status.URL.Host
-		return nil
+		return r.routed(name, s.host)
 	})
 	return s
 }
@@ -55,11 +55,25 @@ func (s *Service) WaitReady() {
 	s.rig.T.Helper()
 	s.rig.Eventually(s.Name+" Ready", func() error {
 		service, err := s.get()
-		if err == nil && !service.IsReady() {
-			err = fmt.Errorf("it has %s", describeConditions(service.Status.Conditions))
+		if err != nil {
+			return err
 		}
-		return err
+		if !service.IsReady() {
+			return fmt.Errorf("it has %s", describeConditions(service.Status.Conditions))
+		}
+		return s.routed(service)
 	})
+}
+
+func (s *Service) routed(service *servingv1.Service) error {
+	if service.Status.URL == nil {
+		return errors.New("it has no URL")
+	}
+	err := s.rig.routed(s.Name, service.Status.URL.Host)
+	if err == nil && s.host == "" { // Callers may be reading it.
+		s.host = service.Status.URL.Host
+	}
+	return err
 }
 
 // Edit changes the template's annotations (see Builder.Set) the way `kn service update --annotation` does.
@@ -121,20 +135,16 @@ func (s *Service) awaitRevision() {
 	})
 }
 
-// Host returns the name by which the ingress knows the Service.
+// Host returns the name by which the ingress knows the Service, once it does.
 func (s *Service) Host() string {
 	s.rig.T.Helper()
 	if s.host == "" {
-		s.rig.Eventually("a URL for "+s.Name, func() error {
+		s.rig.Eventually("a route to "+s.Name, func() error {
 			service, err := s.get()
 			if err != nil {
 				return err
 			}
-			if service.Status.URL == nil {
-				return errors.New("it has none")
-			}
-			s.host = service.Status.URL.Host
-			return nil
+			return s.routed(service)
 		})
 	}
 	return s.host
