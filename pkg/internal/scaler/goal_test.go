@@ -8,6 +8,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/goal"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/lifecycle"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/starts"
 )
 
 // queueing is a Revision with a wait goal, whose even requests take a second and whose pods start at once.
@@ -34,6 +35,9 @@ func (q *queueing) play(d time.Duration, rate float64) *Plan {
 		inFlight := q.waiting + rate
 		q.waiting = max(0, inFlight-float64(q.world.Ready))
 		q.Report(q.now, load.Report{Source: "activator", Concurrency: inFlight, Requests: rate})
+		if q.plan.ScrapeEvery > 0 {
+			q.Scraped(q.now, load.Scrape{Asked: q.world.Ready, Answered: q.world.Ready})
+		}
 		q.plan = q.Step(q.now, q.world)
 		q.Scaled(q.now, q.plan.Replicas)
 	}
@@ -119,5 +123,40 @@ func BenchmarkASecondWithAndWithoutAGoal(b *testing.B) {
 				q.play(time.Second, float64(5+q.now/time.Second%600/15))
 			}
 		})
+	}
+}
+
+func TestATakeoverUnderAGoalChangesNoCount(t *testing.T) {
+	found := Found{Phase: lifecycle.Active, Initialized: true}
+	for _, after := range []time.Duration{20 * time.Second, 70 * time.Second, 90 * time.Second, 5 * time.Minute} {
+		leader := newQueueing()
+		leader.play(20*time.Minute, 2)
+		pods, stored := leader.Replicas(), leader.Memory(leader.now, leader.Replicas())
+		// The standby began later, as it does after any earlier takeover.
+		standby := &queueing{Scaler: Recover(leader.now, *leader.Settings(), found, stored, pods), now: leader.now, world: leader.world}
+		standby.play(after, 2)
+		standby.Scaled(standby.now, pods)
+		standby.TakeOver(standby.now, found, stored, pods)
+		standby.Scraped(standby.now, load.Scrape{Asked: pods, Answered: pods})
+		if standby.plan = standby.Step(standby.now, standby.world); standby.plan.Replicas != pods {
+			t.Errorf("%v after it began, it takes over with %d pods, where there were %d", after, standby.plan.Replicas, pods)
+		}
+		for second := range 10 {
+			if p := standby.play(time.Second, 2); p.Replicas != pods {
+				t.Errorf("%v after it began: %d pods %d s after the takeover, where there were %d", after, p.Replicas, second+1, pods)
+			}
+		}
+	}
+}
+
+func TestOnePodThatWasPendingForAnHourKeepsNoFleetForHours(t *testing.T) {
+	var estimate starts.Estimate
+	estimate.Observe(0, 20*time.Second)
+	estimate.Observe(time.Minute, time.Minute+time.Hour)
+	q := newQueueing()
+	q.world.StartTime = estimate.Time()
+	q.play(time.Hour, 40)
+	if p := q.play(15*time.Minute, 2); p.Replicas > 4 {
+		t.Errorf("15 minutes after the load went from 40 to 2 there are %d pods", p.Replicas)
 	}
 }

@@ -61,7 +61,7 @@ func (s *Scaler) proven() bool { return s.life.Initialized || s.rollout.ran }
 func (s *Scaler) Inherit(now time.Duration, predecessor *Scaler) {
 	learned := predecessor.meter.Memory()
 	learned.LastRequest = now
-	s.meter.Restore(learned)
+	s.meter.Restore(learned, 0)
 }
 
 // Settle decides under a budget: it steps until w has the Allowance that the

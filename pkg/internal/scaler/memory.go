@@ -99,7 +99,7 @@ func (s *Scaler) Restore(now time.Duration, m Memory, replicas int32) {
 	if m.IdleSince != nil {
 		learned.LastRequest = *m.IdleSince
 	}
-	s.meter.Restore(learned)
+	s.meter.Restore(learned, s.settings.Policy.Buffer.Remove(replicas))
 	if s.lostAt = m.LostAt; s.lostAt != nil {
 		s.freshness.holdUntil(*s.lostAt + s.lookBack())
 	}

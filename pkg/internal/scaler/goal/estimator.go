@@ -49,6 +49,13 @@ func New(g Goal, learned Memory) *Estimator {
 	return e
 }
 
+// Keep holds pods that another Estimator ordered, as if the rule had just wanted them.
+func (e *Estimator) Keep(pods int32) {
+	if !e.keepAlive.asleep() && pods >= e.order.pods {
+		e.order = order{pods: pods}
+	}
+}
+
 // Waited takes in requests that have stopped waiting. More margin would not help those that were held back.
 func (e *Estimator) Waited(requests, seconds float64) {
 	e.account.waited(e.goal, requests, seconds, e.delivery.heldBack())
@@ -100,7 +107,7 @@ func (e *Estimator) Observe(p Pod, s Second) {
 
 // await keeps pods until the trial begins: one, or with a stored rule those that it left.
 func (e *Estimator) await(s Second, startTime float64) {
-	if e.order.pods = max(1, s.Ready); !e.stored.IsSet() {
+	if e.order.pods = max(1, e.order.pods, s.Ready); !e.stored.IsSet() {
 		e.order.pods = 1
 		e.keepAlive.choose(e.goal, startTime, e.account.allowed())
 	}
@@ -128,7 +135,7 @@ func (e *Estimator) begin(p Pod, s Second) bool {
 		e.rule, evidence = firstRule(e.goal, serviceTime, &e.outlook), firstEvidence
 	}
 	e.trial.begin(e.rule, evidence, &e.outlook, float64(p.Slots), e.traffic.offered)
-	e.following, e.order.pods = true, s.Ready
+	e.following, e.order.pods = true, max(e.order.pods, s.Ready)
 	return true
 }
 

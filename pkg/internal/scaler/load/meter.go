@@ -208,9 +208,9 @@ func (m *Meter) Memory() Memory {
 	return Memory{ServiceTime: m.estimator.serviceTime(), LastRequest: m.lastRequest, Goal: m.goalMemory()}
 }
 
-// Restore takes in what an earlier Meter learned. Its own observations win.
-func (m *Meter) Restore(mem Memory) {
-	m.restoreGoal(mem.Goal)
+// Restore takes in what an earlier Meter learned, and the pods that it left. Its own observations win.
+func (m *Meter) Restore(mem Memory, pods int32) {
+	m.restoreGoal(mem.Goal, pods)
 	m.estimator.assumeServiceTime(mem.ServiceTime)
 	if m.lastRequest == m.born {
 		m.lastRequest = min(mem.LastRequest, m.born)

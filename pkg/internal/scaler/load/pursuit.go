@@ -19,6 +19,8 @@ type pursuit struct {
 	// estimator is nil until there are pods or requests, and while there is no goal. learned is then all that is kept.
 	estimator *goal.Estimator
 	learned   goal.Memory
+	// kept is the pods that the next estimator begins with.
+	kept      int32
 	startTime time.Duration
 	// upTo is the end of the last second that it was given, and blindFor counts incomplete ones.
 	upTo     time.Duration
@@ -46,6 +48,7 @@ func (m *Meter) Pursue(startTime time.Duration) {
 	}
 	if p.estimator == nil && g.IsSet() && (m.ready > 0 || len(m.sources) > 0) {
 		p.estimator, p.upTo = goal.New(g, p.learned), m.opened
+		p.estimator.Keep(p.kept)
 	}
 }
 
@@ -117,9 +120,13 @@ func (o *observers) goalMemory() *goal.Memory {
 }
 
 // restoreGoal starts over from what was learned elsewhere, unless more has been seen here.
-func (m *Meter) restoreGoal(learned *goal.Memory) {
-	if p := m.running(); learned == nil || learned.Goal != m.sizing.Goal || p != nil && p.estimator.Proven() {
-		return
+// Either way, it holds the pods that were ordered there.
+func (m *Meter) restoreGoal(learned *goal.Memory, pods int32) {
+	switch p := m.running(); {
+	case learned == nil || learned.Goal != m.sizing.Goal:
+	case p != nil && (p.estimator.Proven() || p.learned == *learned):
+		p.estimator.Keep(pods)
+	default:
+		m.pursuit = &pursuit{goal: learned.Goal, learned: *learned, kept: pods}
 	}
-	m.pursuit = &pursuit{goal: learned.Goal, learned: *learned}
 }
