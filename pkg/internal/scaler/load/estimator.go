@@ -98,7 +98,7 @@ func (e *estimator) needed(z Sizing, f flow, ready int32, c count) float64 {
 	case z.Slots > 0 && ready > 0 && e.climb > 0:
 		now = max(now, c.offered+e.climb.gain(min(c.offered, lately.concurrency), start))
 	}
-	return max(now, e.trend.project(min(now, lately.in(z.Metric)), start))
+	return max(now, e.trend.project(min(now, f.in(z.Metric), lately.in(z.Metric)), start))
 }
 
 // peak is the highest need that still counts. One that was bought in doubt of the

@@ -139,6 +139,22 @@ func TestConstantLoadSettlesInAWindowWhateverCameBefore(t *testing.T) {
 	})
 }
 
+// A trend at most doubles the load, and a queue that is fed adds its margin. The two do not multiply.
+func TestATrendAndAFedQueueDoNotAddUp(t *testing.T) {
+	b := newBench(0)
+	b.sizing = Sizing{Capacity: 1, Target: 0.3, Window: 14 * time.Second}
+	var d Demand
+	for _, c := range []struct {
+		seconds  int
+		inFlight float64
+	}{{13, 1}, {1, 1.5}, {12, 3.5}, {13, 6.75}, {2, 1.5}} {
+		d = b.play(c.seconds, c.inFlight, 1)
+	}
+	if d.Need > 5 {
+		t.Errorf("1.5 in flight at a target of 0.3: %+v, want a need of at most 5", d)
+	}
+}
+
 func TestWindowAndHighestMatchTheNaiveSums(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		span := rapid.IntRange(1, 20).Draw(t, "span")
