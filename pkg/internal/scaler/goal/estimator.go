@@ -146,8 +146,8 @@ func (e *Estimator) moment(p Pod) moment {
 		perPod: perPod, most: max(1, podsFor(e.outlook.most(), perPod)), asleep: e.keepAlive.asleep(),
 		// Pods that are bought for a backlog clear it in about the time that they took to start.
 		load: e.outlook.forecasts[0].load, drain: min(1, 1/e.traffic.rate/max(5, startTime, wait)),
-		recent: e.arrivals.within(wait),
-		hold:   int32(hold), longHold: int32(3*hold + 90), patience: int32(max(60, 2*startTime)),
+		recent: e.arrivals.within(wait), joined: e.traffic.joined,
+		hold: int32(hold), longHold: int32(3*hold + 90), patience: int32(max(60, 2*startTime)),
 	}
 }
 

@@ -12,7 +12,8 @@ type moment struct {
 	// load is that of the last few seconds, and drain the slots that a waiting request is worth.
 	load, drain float64
 	// recent requests came within the goal's wait. If more than that wait, the oldest are late.
-	recent float64
+	// joined came in this second.
+	recent, joined float64
 	// These are in seconds.
 	hold, longHold, patience int32
 }
@@ -24,7 +25,13 @@ type order struct {
 	highest, age int32
 	// overdue is for how many seconds some request has been late.
 	overdue int32
+	// queued is the requests that have come since none waited.
+	queued float32
 }
+
+// byChance reports whether a queue could have formed although the pods keep up. Arrivals and completions
+// each vary by the square root of their number, and this allows two standard deviations of their difference.
+func (o *order) byChance(waiting float64) bool { return waiting <= 2*math.Sqrt(2*float64(o.queued)) }
 
 // step returns the pods that are wanted now. The count grows to that at once, and shrinks after a hold.
 func (o *order) step(m *moment, s *strategy, slots, inFlight, waiting float64) int32 {
@@ -33,9 +40,12 @@ func (o *order) step(m *moment, s *strategy, slots, inFlight, waiting float64) i
 		return 0
 	}
 	want := min(max(1, podsFor(slots, m.perPod)), m.most)
+	if o.queued += float32(m.joined); waiting == 0 {
+		o.queued = 0
+	}
 	if o.overdue++; waiting <= m.recent+0.5 {
 		o.overdue = 0
-	} else if !s.patient || o.overdue > m.patience {
+	} else if !s.patient || o.overdue > m.patience || !o.byChance(waiting) {
 		want = max(want, podsFor(min(m.load+waiting*m.drain, inFlight), m.perPod))
 	}
 	if want >= o.pods {

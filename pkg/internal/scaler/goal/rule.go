@@ -21,7 +21,7 @@ type strategy struct {
 	// fixed is the pods at each step. If it is nil, the count follows the forecast of a method.
 	fixed  *[steps]float64
 	method int
-	// holdsLong keeps pods for minutes after they were wanted; patient lets a backlog last before buying for it.
+	// holdsLong keeps pods for minutes after they were wanted; patient lets a backlog that chance explains last before buying for it.
 	holdsLong, patient bool
 }
 
