@@ -53,6 +53,9 @@ func TellRollout(p *service.Progress, need, ready int32, traffic string) string 
 	switch p.Stage {
 	case service.Warming:
 		text = fmt.Sprintf("warming for %d%% of %s: %d of %d ready", p.Percent, traffic, ready, max(need, 1))
+		if p.Rescue {
+			text += "; the serving Revision answers next to nothing, so the first ready pod takes the traffic"
+		}
 	case service.Receiving:
 		text = fmt.Sprintf("taking over %d%% of %s: %d of %d ready", p.Percent, traffic, min(ready, need), need)
 		if need == 0 {
@@ -77,6 +80,8 @@ func TellRollout(p *service.Progress, need, ready int32, traffic string) string 
 func waits(p *service.Progress) string {
 	var text string
 	switch {
+	case p.Stopped:
+		return "; it takes no traffic until a pod of it has run, so it waits for the Stop to end"
 	case p.Stuck:
 		return "; there is no room for its first pod. Add some, or set rollout-max-surge: 0 to let it have a busy one"
 	case p.Floor > 0:

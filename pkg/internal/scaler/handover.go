@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/service"
 )
 
@@ -44,6 +45,11 @@ func (s *Scaler) State(w *World, p *Plan) service.State {
 	if d := &p.Decision; d.Ranged > d.OfMetric {
 		state.Busy = max(state.Busy, d.Ranged) // An app's own gauge may show work that no request does.
 	}
+	if o := &p.Load.Outlook; o.Stalled {
+		if state.Stalled = true; set.Sizing.Metric == load.Concurrency {
+			state.Load, state.Mean = o.Work, o.Work
+		}
+	}
 	if w.Unscraped {
 		// A takeover may come at any moment, and must not find a Service that seems idle.
 		state.Demand = max(state.Demand, set.Policy.Buffer.Remove(s.replicas))
@@ -59,7 +65,7 @@ func (s *Scaler) proven() bool { return s.life.Initialized || s.rollout.ran }
 
 // Inherit takes in what the Scaler of the Revision before this one has learned of the traffic.
 func (s *Scaler) Inherit(now time.Duration, predecessor *Scaler) {
-	learned := predecessor.meter.Memory()
+	learned := predecessor.meter.Legacy()
 	learned.LastRequest = now
 	s.meter.Restore(learned, 0)
 }

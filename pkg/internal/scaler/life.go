@@ -22,14 +22,15 @@ func (s *Scaler) lifeInput(w World, demanded bool) lifecycle.Input {
 	displaced := w.Allowance.By != "" && w.Allowance.Share == 0
 	if b := &w.Bounds; b.Limited {
 		keep, displaced = min(keep, max(b.Room, 1)), displaced || b.Room == 0
-		if b.Room == 0 && !s.life.Initialized {
-			keep = 0 // No request can be on its way to it.
-		}
 	}
+	if displaced && !s.life.Initialized {
+		keep = 0 // No request can be on its way to it.
+	}
+	barred := policy.Ceiling().Pods == 0 || w.Allowance.By != "" && w.Allowance.Grant == 0
 	return lifecycle.Input{
 		Current: s.replicas, Ready: w.Ready, Threshold: s.threshold(w), Keep: keep,
-		Window: s.settings.Sizing.Window, Demanded: demanded, Unrouted: w.Unrouted, Waiting: w.Waiting,
-		Displaced: displaced,
+		Window: s.settings.Sizing.Window, Demanded: demanded, Unrouted: w.Unrouted,
+		Waiting: w.Waiting || barred && s.mustRun(&w), Displaced: displaced,
 	}
 }
 
@@ -57,7 +58,16 @@ func (s *Scaler) threshold(w World) int32 {
 	if w.Allowance.By != "" {
 		pods = min(pods, w.Allowance.Share)
 	}
-	return min(pods, policy.Ceiling().Pods)
+	if pods = min(pods, policy.Ceiling().Pods); s.mustRun(&w) {
+		return max(pods, 1)
+	}
+	return pods
+}
+
+// mustRun reports whether a pod must have been ready before the Revision is. Serving
+// routes to a ready Revision, and a ceiling of zero would make any image look like one.
+func (s *Scaler) mustRun(w *World) bool {
+	return (w.Bounds.Prove || w.Failed) && s.settings.Policy.Initial > 0 && !s.proven()
 }
 
 // route fills in the path that requests should take.

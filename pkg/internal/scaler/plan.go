@@ -23,6 +23,8 @@ type World struct {
 	StartTime time.Duration
 	// Unrouted is routing state "reserve".
 	Unrouted bool
+	// Failed is set while Serving has failed the Revision for a fault of its own.
+	Failed bool
 	// Waiting is set while pods wait for a node or for quota.
 	Waiting bool
 	// Admitted is the pods that exist while a quota refuses more, and otherwise 0.

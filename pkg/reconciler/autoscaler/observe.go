@@ -43,7 +43,9 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, e *engine.Engine) (obse
 	return observation{census: census, resolved: resolved, Observation: engine.Observation{
 		UID: pa.UID, Settings: resolved.Settings, Good: resolved.Good, Found: r.found(pa), Target: target,
 		Service: view.Key, Predecessor: view.Predecessor, StartTime: view.StartTime,
-		World: scaler.World{Ready: census.Ready, Unrouted: r.unrouted(pa), Waiting: census.Block.ForRoom(), Admitted: census.Admitted()},
+		World: scaler.World{
+			Ready: census.Ready, Unrouted: r.unrouted(pa), Failed: view.Failed, Waiting: census.Block.ForRoom(), Admitted: census.Admitted(),
+		},
 	}}, true
 }
 

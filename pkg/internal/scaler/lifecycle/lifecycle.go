@@ -40,7 +40,7 @@ type Input struct {
 	// Displaced is set when the last pod is wanted for something else, so only
 	// what makes it safe to remove may keep it.
 	Displaced bool
-	// Waiting is set while pods wait for room in the cluster, which is no
+	// Waiting is set while pods wait for room, or for a Stop to end, which is no
 	// fault of the Revision.
 	Waiting bool
 }

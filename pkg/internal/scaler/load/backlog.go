@@ -27,6 +27,7 @@ type backlog struct {
 	supply      supply
 	level       level
 	plateau     plateau
+	stall       stall
 	// rate is the recent arrivals per second, and waiting the recent length of the queue.
 	rate, waiting float64
 	// lastRates is the arrivals of the last seconds, newest first.
@@ -53,7 +54,7 @@ func busy(z Sizing, inFlight float64, ready int32) float64 {
 // observe takes in a second, and counts it as it counted while it was the newest.
 func (b *backlog) observe(z Sizing, s second) count {
 	running := busy(z, s.concurrency, s.ready)
-	b.serviceTime.observe(s, running, b.rate)
+	ended := b.serviceTime.observe(s, running, b.rate)
 	c := b.count(z, s.flow, s.ready)
 	b.supply.tick()
 	b.lastRates = [2]float64{s.rate, b.lastRates[0]}
@@ -64,6 +65,7 @@ func (b *backlog) observe(z Sizing, s second) count {
 	b.level.observe(z.Metric, s)
 	b.plateau.observe(waiting, s.arrivals)
 	b.rate = b.rateWith(s.flow)
+	b.stall.observe(s, ended, b.rate, &b.serviceTime)
 	b.waiting += (waiting - b.waiting) / rateSeconds
 	if b.age++; waiting == 0 {
 		b.age, b.waiting = 0, 0

@@ -208,6 +208,17 @@ func (m *Meter) Memory() Memory {
 	return Memory{ServiceTime: m.estimator.serviceTime(), LastRequest: m.lastRequest, Goal: m.goalMemory()}
 }
 
+// Legacy is what a Meter has learned that holds for another Revision too. That leaves out a stall.
+func (m *Meter) Legacy() Memory {
+	mem := m.Memory()
+	if t := &m.estimator.backlog.stall; t.stalled {
+		if mem.ServiceTime, mem.Goal = 0, nil; t.healthy.known {
+			mem.ServiceTime = toDuration(t.healthy.service)
+		}
+	}
+	return mem
+}
+
 // Restore takes in what an earlier Meter learned, and the pods that it left. Its own observations win.
 func (m *Meter) Restore(mem Memory, pods int32) {
 	m.restoreGoal(mem.Goal, pods)

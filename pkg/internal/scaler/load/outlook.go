@@ -17,6 +17,10 @@ type Outlook struct {
 	Rising bool
 	// Long is set if requests are known to be long enough to queue behind.
 	Long bool
+	// Stalled is set while requests arrive and next to none ends. Work is then the
+	// requests that would be in flight if they did.
+	Stalled bool
+	Work    float64
 }
 
 // Direction is which way a figure is going.
@@ -36,6 +40,9 @@ func (b *backlog) outlook(z Sizing, f flow, ready int32) Outlook {
 	o := Outlook{
 		ServiceTime: b.serviceTime.likely(), StartTime: b.supply.startTime, Starting: b.supply.starting,
 		Waiting: f.concurrency - busy(z, f.concurrency, ready), Long: b.serviceTime.least() >= longRequest,
+	}
+	if b.stall.stalled {
+		o.Stalled, o.Work = true, b.stall.work
 	}
 	// Less than a request, or than the lag of the mean behind a new level, is no change.
 	switch change, slack := o.Waiting-b.waiting, max(1, b.waiting/100); {

@@ -71,12 +71,13 @@ func sure(completed float64) float64 { return completed - deviations*math.Sqrt(c
 func atMost(completed float64) float64 { return completed + math.Sqrt(completed) + 1 }
 
 // observe takes in a second that had running requests in slots, after arrivals at a rate.
-func (v *serviceTime) observe(s second, running, rate float64) {
+// It returns the requests that have left.
+func (v *serviceTime) observe(s second, running, rate float64) (done float64) {
 	v.balance += v.previous.arrivals - (s.concurrency - v.previous.concurrency)
 	if v.gap || !s.complete {
 		v.balance = -s.arrivals // They may all be in flight already.
 	}
-	done := max(v.balance, 0)
+	done = max(v.balance, 0)
 	if v.balance -= done; s.flow == (flow{}) {
 		v.balance = 0
 	}
@@ -85,18 +86,19 @@ func (v *serviceTime) observe(s second, running, rate float64) {
 	// With no ready pod, a request that leaves has given up, and says nothing of its length.
 	if !s.complete || s.ready == 0 {
 		v.running = 0
-		return
+		return done
 	}
 	v.observeQueue(s, running, done, rate)
 	// A queue that shrinks faster than its slots could serve it is losing callers.
 	leaving := s.concurrency > 2*running && v.recent.completed >= trusted && sure(v.queued.completed)*v.usual() > v.queued.busy
 	// A few pings say nothing of real requests, and are too short to time.
 	if lone || leaving {
-		return
+		return done
 	}
 	keep := 1 / (1 + done/serviceMemory)
 	v.recent.add(running, done, keep)
 	v.lasting.add(running, done, max(keep, 1-1.0/storedMemory))
+	return done
 }
 
 // observeQueue follows the throughput while every slot is busy.

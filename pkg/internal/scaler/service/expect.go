@@ -32,6 +32,9 @@ func (s *Service) expect(now time.Duration, m *member) Bounds {
 		b.Progress.Stage = Replaced
 	}
 
+	if b.Progress.Stage != Warming {
+		m.awaited = nil
+	}
 	unsettled := m.gained.happened && !m.gained.settled || m.lost.happened && !m.lost.settled
 	if coming > present || unsettled {
 		b.Keep = min(m.state.Replicas, 1)
@@ -84,9 +87,41 @@ func (s *Service) warm(now time.Duration, m *member, b *Bounds, fraction float64
 	if m.state.Initialized {
 		b.Progress.Stage = Receiving
 	}
-	if !s.policy.Cold {
-		b.Need = podsFor(s.need.at(now, s.members, &m.state.Sizing), fraction)
-		b.Await = b.Need
+	if !m.state.Initialized {
+		s.prove(m, b)
+	}
+	if s.policy.Cold {
+		return
+	}
+	need := s.need.at(now, s.members, &m.state.Sizing)
+	// Pods for a later rise are ordered at once, but waiting for those too could go on for as long as it does.
+	if m.awaited == nil {
+		m.awaited = &need
+	}
+	b.Need, b.Await = podsFor(need, fraction), podsFor(min(need, *m.awaited), fraction)
+	if b.Progress.Rescue = s.rescues(m); b.Progress.Rescue {
+		b.Await = min(b.Await, 1)
+	}
+}
+
+// rescues reports whether all the traffic that a Revision will get now goes to ones that are stalled.
+func (s *Service) rescues(m *member) (stalled bool) {
+	for _, other := range s.members {
+		if other != m && s.final(other) < s.route.Present.part(other.Name) {
+			if stalled = other.state.Stalled; !stalled {
+				return false
+			}
+		}
+	}
+	return stalled
+}
+
+// prove has a new Revision run before it replaces another, unless a surge of zero says to do without.
+func (s *Service) prove(m *member, b *Bounds) {
+	replaces := slices.ContainsFunc(s.members, func(other *member) bool { return other != m && other.percent > 0 })
+	b.Prove = replaces && s.policy.Surge != Surge{Limited: true}
+	if a := &m.state.Allowance; b.Prove && m.told && !m.state.Proven {
+		b.Progress.Stopped, b.Progress.Stuck = m.state.Ceiling == 0, a.By != "" && a.Share == 0
 	}
 }
 
@@ -95,7 +130,7 @@ func (s *Service) warm(now time.Duration, m *member, b *Bounds, fraction float64
 // that only if one pod is enough.
 func (s *Service) standBy(now time.Duration, m *member, b *Bounds) {
 	s.warm(now, m, b, s.ahead(m, 0, s.coming(m)))
-	b.Hold = b.Need > 1 || m.Ready == 0 || m.state.Replicas == 0
+	b.Hold = b.Await > 1 || m.Ready == 0 || m.state.Replicas == 0
 	b.Need, b.Progress = 0, Progress{Stage: Standby}
 	if s.successor != nil && slices.Index(s.members, s.successor) > slices.Index(s.members, m) {
 		// Its pod is the first to make way, and is not asked for again.

@@ -49,7 +49,10 @@ func (c *carried) in(to *load.Sizing) float64 {
 // Freeze, a range or missing data makes demand of those, which would raise the floor again.
 func (m *member) carried() carried {
 	c := carried{m.state.Sizing, m.state.Mean, m.state.Demand}
-	if m.told {
+	switch {
+	case m.state.Stalled:
+		c.pods = min(c.pods, load.Pods(c.mean, c.sizing.Target))
+	case m.told:
 		c.pods = min(c.pods, max(m.unaided, load.Pods(c.mean, c.sizing.Target)))
 	}
 	return c

@@ -34,6 +34,10 @@ type Progress struct {
 	GPUs float64
 	// Stuck is set when there is no room for its first pod, and none can be made.
 	Stuck bool
+	// Stopped is set when a Stop keeps it from having a first pod.
+	Stopped bool
+	// Rescue is set when it takes the traffic with its first pod, as requests hang where they go now.
+	Rescue bool
 	// Floor is its own floor, if there is no room for that, and none can be made.
 	Floor int32
 	// Advice is a rollout-duration that would hand over with no queue, where this rollout will not.

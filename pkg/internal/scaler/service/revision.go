@@ -72,6 +72,8 @@ type State struct {
 
 	// Load is the load that counts now, and Mean that which Demand rests on.
 	Load, Mean float64
+	// Stalled is set while next to none of its requests ends. Both loads then leave out those that have piled up.
+	Stalled bool
 	// Busy is the pods that the requests in flight take, and Demand those that its load needs.
 	Busy, Demand int32
 	// Floor and Ceiling are its own bounds. Want is the count that it would have, given room.
@@ -108,6 +110,8 @@ type Bounds struct {
 	Tight bool
 	// Hold keeps it from becoming ready at all.
 	Hold bool
+	// Prove keeps it from becoming ready before a pod of it has been, whatever its ceilings.
+	Prove bool
 
 	Progress Progress
 }

@@ -55,6 +55,9 @@ type member struct {
 	// debutUntil is when a new Revision that gets no traffic may lose its first pod.
 	debutUntil time.Duration
 
+	// awaited is the Service's need when it began to warm; nil unless it is warming.
+	awaited *float64
+
 	bounds Bounds
 	// share is its due while room is being divided.
 	share int32
@@ -93,6 +96,10 @@ func (s *Service) Observe(route Route, revisions []Revision) {
 // Report takes in a Revision's latest decision.
 func (s *Service) Report(now time.Duration, name string, state State) {
 	if m := s.find(name); m != nil {
+		if m.state.Stalled && m.lost.happened {
+			// Its hung requests outlast its traffic, and are still no work for another Revision.
+			state.Stalled, state.Load, state.Mean = true, 0, 0
+		}
 		if m.smooth(now, &state); !m.told || m.bounds.Need == 0 {
 			m.unaided = state.Demand
 		}

@@ -34,13 +34,15 @@ type View struct {
 	Predecessor string
 	// StartTime is how long its pods take to become ready or, until that is measured, its forerunners'.
 	StartTime time.Duration
+	// Failed is set while Serving has failed the Revision for a fault of its own.
+	Failed bool
 }
 
 // View describes the Service of a Revision. It calls fresh, if that is not nil,
 // with a View that is no older than any that it was called with before. A
-// dormant Revision has no part in any of that, and gets only Key and StartTime.
+// dormant Revision has no part in any of that, and gets only Key, StartTime and Failed.
 func (tr *Tracker) View(revision *servingv1.Revision, fresh func(*View)) View {
-	v := View{Key: keyOf(revision), StartTime: tr.StartTime(revision)}
+	v := View{Key: keyOf(revision), StartTime: tr.StartTime(revision), Failed: failed(revision)}
 	if tr.Dormant(revision) {
 		return v
 	}
