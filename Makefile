@@ -9,12 +9,13 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
 IN_CLUSTER := hack/cluster run
 RUN ?= .
+CHECKS ?= 1000
 E2E_PARALLEL ?= 8
 E2E_TIMEOUT ?= 30m
 E2E_FLAGS ?=
 E2E := go test -tags e2e -count=1 -v -parallel $(E2E_PARALLEL) -timeout $(E2E_TIMEOUT) -run '$(value RUN)' ./test/e2e $(E2E_FLAGS)
 
-.PHONY: help demo test vet lint verify update modules cluster-up cluster-down install uninstall e2e e2e-run e2e-external
+.PHONY: help demo test properties vet lint verify update modules cluster-up cluster-down install uninstall e2e e2e-run e2e-external
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,6 +25,10 @@ demo: ## Watch Headroom scale a Service on the local cluster.
 
 test: ## Run the unit tests. Needs only Go.
 	go test ./...
+
+properties: ## Run the property tests on fresh seeds (CHECKS cases each).
+	packages=$$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*internal\/seeded/ { print $$1 }') && \
+		go test -timeout 0 $$packages -rapid.seed=0 -rapid.checks=$(CHECKS) -rapid.nofailfile
 
 vet: ## Type-check all code, the end-to-end tests included.
 	go vet -tags e2e ./...
