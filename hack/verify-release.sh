@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fails if an exported Go name, a flag, a resource field or a JSON key of the last release has gone.
+# Fails if a Go name of the API, a flag, a resource field or a JSON key of the last release has gone.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -12,9 +12,11 @@ import (
 // sample is a small release, by file name.
 var sample = map[string]string{
 	"go.mod": "module example.com/product\ngo 1.25\n",
-	"pkg/api/api.go": `package api
+	"pkg/apis/apis.go": `package apis
 		type Window struct{ Zone string }
 		func Open() {}`,
+	"pkg/engine/engine.go": `package engine
+		func Private() {}`,
 	"pkg/internal/answer/answer.go": `package answer
 		func Private() {}
 		type answer struct { Name string 'json:"name"'; Steps []step 'json:"steps"' }
@@ -75,7 +77,7 @@ func TestCompare(t *testing.T) {
 				"Name string 'json:\"name\"'; Pods", "Pods",
 			},
 			want: []string{
-				"Go name example.com/product/pkg/api.Open: removed",
+				"Go name example.com/product/pkg/apis.Open: removed",
 				"flag kn-headroom lint -o: removed",
 				"command kn-headroom tune: removed",
 				"flag kn-headroom tune -o: removed",

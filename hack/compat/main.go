@@ -1,4 +1,4 @@
-// Compat compares a checkout with a release, and lists what the release's users would miss: exported Go names,
+// Compat compares a checkout with a release, and lists what the release's users would miss: Go names of the API,
 // flags, fields of resources and JSON keys. hack/verify-release.sh runs it.
 package main
 

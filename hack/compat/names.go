@@ -7,7 +7,7 @@ import (
 	"golang.org/x/exp/apidiff"
 )
 
-// goBreaks reports the changes that would stop an importer from compiling.
+// goBreaks reports the changes that would stop an importer of pkg/apis or pkg/client from compiling. No other Go name is promised.
 func goBreaks(release, checkout tree) []string {
 	var breaks []string
 	for _, change := range apidiff.ModuleChanges(release.importable(), checkout.importable()).Changes {
@@ -23,7 +23,7 @@ func goBreaks(release, checkout tree) []string {
 func (t tree) importable() *apidiff.Module {
 	module := &apidiff.Module{}
 	for _, pkg := range t.packages {
-		if !slices.Contains(strings.Split(pkg.PkgPath, "/"), "internal") {
+		if path := pkg.PkgPath + "/"; strings.Contains(path, "/pkg/apis/") || strings.Contains(path, "/pkg/client/") {
 			module.Packages = append(module.Packages, pkg.Types)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package released checks that what the last release stored still opens whole. That release's code wrote the files in
-// testdata: add to them at a release, and never edit one.
+// Package released checks that what any release stored still opens whole. Each folder of testdata is named for
+// the commit whose code wrote it, and holds the formats that it changed. Add one at a release, and never edit a file.
 package released
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/originals"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/goal"
 )
 
 func sample(t *testing.T, name string) string {
@@ -55,18 +56,28 @@ func wantKept(t *testing.T, stored, written string) {
 
 func TestRecords(t *testing.T) {
 	clock := record.Clock{Now: time.Hour, Wall: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)}
-	for _, name := range []string{"record-delay", "record-velocity", "record-full"} {
+	for _, name := range []string{
+		"ea514d0/record-delay", "ea514d0/record-velocity", "ea514d0/record-full", "473a3b8/record-goal", "473a3b8/record-goal-asleep",
+	} {
 		t.Run(name, func(t *testing.T) {
 			read, err := record.Decode(sample(t, name), clock)
 			must(t, err)
 			wantKept(t, sample(t, name), record.Encode(&read, clock))
+			if stored := read.Memory.Goal; stored != nil && goal.New(stored.Goal, *stored).Memory() != *stored {
+				t.Errorf("an estimator does not take up %+v", stored)
+			}
 		})
 	}
 }
 
 func TestResources(t *testing.T) {
 	for name, resource := range map[string]metav1.Object{
-		"override-cap": &v1alpha1.ScaleOverride{}, "override-window": &v1alpha1.ScaleOverride{}, "budget": &v1alpha1.ScaleBudget{},
+		"ea514d0/override-cap":    &v1alpha1.ScaleOverride{},
+		"ea514d0/override-window": &v1alpha1.ScaleOverride{},
+		"ea514d0/budget":          &v1alpha1.ScaleBudget{},
+		"473a3b8/override-except": &v1alpha1.ScaleOverride{},
+		"473a3b8/budget":          &v1alpha1.ScaleBudget{},
+		"473a3b8/inquiry":         &v1alpha1.ScaleInquiry{},
 	} {
 		t.Run(name, func(t *testing.T) {
 			must(t, json.Unmarshal([]byte(sample(t, name)), resource))
@@ -78,27 +89,33 @@ func TestResources(t *testing.T) {
 }
 
 func TestBoost(t *testing.T) {
-	annotations := map[string]string{"scaling.headroom.dev/boost": sample(t, "boost")}
+	annotations := map[string]string{"scaling.headroom.dev/boost": sample(t, "ea514d0/boost")}
 	state, err := boost.Read(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: annotations}})
 	must(t, err)
-	wantKept(t, sample(t, "boost"), state.Encode())
+	wantKept(t, sample(t, "ea514d0/boost"), state.Encode())
 }
 
 func TestOriginals(t *testing.T) {
 	const maxScale = "autoscaling.knative.dev/max-scale"
-	got, err := originals.Of(map[string]string{maxScale: "1", "autoscaling.knative.dev/headroom-originals": sample(t, "originals")})
+	got, err := originals.Of(map[string]string{maxScale: "1", "autoscaling.knative.dev/headroom-originals": sample(t, "ea514d0/originals")})
 	must(t, err)
 	if diff := cmp.Diff(map[string]string{maxScale: "4"}, got); diff != "" {
 		t.Errorf("annotations without the override (-want +got):\n%s", diff)
 	}
 }
 
-func TestAttachment(t *testing.T) {
-	read := attach.DecodeRecord(sample(t, "attachment"))
-	if read.State != attachment.Attached {
-		t.Errorf("the state is %v, want %v", read.State, attachment.Attached)
+func TestAttachments(t *testing.T) {
+	for name, state := range map[string]attachment.State{
+		"ea514d0/attachment": attachment.Attached, "473a3b8/attachment": attachment.Attached, "473a3b8/attachment-blocked": attachment.Blocked,
+	} {
+		t.Run(name, func(t *testing.T) {
+			read := attach.DecodeRecord(sample(t, name))
+			if read.State != state {
+				t.Errorf("the state is %v, want %v", read.State, state)
+			}
+			written, err := attach.EncodeRecord(read)
+			must(t, err)
+			wantKept(t, sample(t, name), written)
+		})
 	}
-	written, err := attach.EncodeRecord(read)
-	must(t, err)
-	wantKept(t, sample(t, "attachment"), written)
 }
