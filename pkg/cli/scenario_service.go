@@ -31,8 +31,8 @@ func (f *scenarioFlags) takeService(_ *cobra.Command, args []string) (err error)
 	return err
 }
 
-// readService reads the Service from the cluster or from -f. What the files have comes on top of the cluster's.
-func (f *scenarioFlags) readService(cmd *cobra.Command) (*subject.Subject, error) {
+// readServices reads the Services from the cluster or from -f. What the files have comes on top of the cluster's.
+func (f *scenarioFlags) readServices(cmd *cobra.Command) ([]*subject.Subject, error) {
 	if f.name == "" && len(f.files) == 0 {
 		return nil, errors.New("give a Knative Service with -f FILE, or name one in the cluster")
 	}
@@ -47,7 +47,7 @@ func (f *scenarioFlags) readService(cmd *cobra.Command) (*subject.Subject, error
 		}
 		objects = append(running, objects...)
 	}
-	return subject.New(strings.Join(f.files, ", "), objects, f.component, cmd.ErrOrStderr())
+	return subject.Read(cmp.Or(strings.Join(f.files, ", "), f.name), objects, f.traffic.names, f.component, cmd.ErrOrStderr())
 }
 
 // readRunning also takes the start time, unless a flag gave it.

@@ -19,12 +19,10 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/kpa"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/render"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/trace"
 )
 
 type simulateOptions struct {
 	scenarioFlags
-	deploys                    deployFlags
 	steps, at, compare, report string
 	length, warmUp             time.Duration
 	output                     *outputFormat
@@ -40,12 +38,12 @@ func newSimulateCommand() *cobra.Command {
 		Short:   "Replay traffic through Headroom's decision code, and Knative's beside it",
 		Example: `  kn-headroom simulate -f service.yaml --load 0s=4,5m=9 --for 10m
   kn-headroom simulate -f service.yaml --trace requests.csv --start-time 30s --compare kpa --report out.html
-  kn-headroom simulate shop --prometheus http://localhost:9090 --since 24h --compare proposed.yaml --price gpu=2.50`,
+  kn-headroom simulate shop --prometheus http://localhost:9090 --since 24h --compare proposed.yaml --price gpu=2.50
+  kn-headroom simulate -f services.yaml -f budget.yaml --trace shop=shop.csv --trace batch=batch.csv`,
 		Args: o.takeService,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.addTo(cmd)
-	o.deploys.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&o.steps, "load", "", "Long requests in flight from each time on, as in 0s=4,5m=9")
 	flags.Var((*typedDuration)(&o.length), "for", "Length of the run (default for a trace: until its last request ends)")
@@ -62,78 +60,107 @@ func (o *simulateOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	service, err := o.load(cmd)
+	services, err := o.load(cmd)
 	if err != nil {
 		return err
 	}
-	contenders, err := o.contenders(cmd, service)
+	contenders, err := o.contenders(cmd, services)
 	if err != nil {
 		return err
 	}
-	if o.recorded != nil {
-		o.wallClock = cmp.Or(o.wallClock, o.recorded.Start)
+	o.wallClock = cmp.Or(o.wallClock, o.start)
+	shown := make([]render.Simulation, len(services))
+	for i, s := range services {
+		shown[i] = render.Simulation{Service: s.PA.Name, Input: o.recorded[i], Start: o.wallClock}
 	}
-	result := render.Simulation{Service: service.PA.Name, Input: o.recorded, Start: o.wallClock}
-	autoscalers := make([]sim.Autoscaler, len(contenders))
+	runs := make([][]sim.Entrant, len(contenders))
+	var scenarios []*sim.Scenario
 	for i, c := range contenders {
-		run := render.Run{Autoscaler: c.autoscaler, Name: c.name, Annotations: c.service.Annotations(c.autoscaler == render.KPA), Costing: o.costing(c.service)}
-		if i > 0 && c.service == service {
-			run.Scenario = result.Runs[0].Scenario
-		} else if run.Scenario, err = o.fullScenario(cmd, c.service, steps); err != nil {
+		if i == 0 || c.services[0] != services[0] {
+			if scenarios, err = o.scenarios(cmd, c.services, steps); err != nil {
+				return err
+			}
+		}
+		if runs[i], err = o.entrants(cmd.ErrOrStderr(), c, scenarios); err != nil {
 			return err
 		}
-		if autoscalers[i], err = o.autoscaler(cmd, c, run.Scenario); err != nil {
-			return err
+		for j, s := range c.services {
+			shown[j].Runs = append(shown[j].Runs, render.Run{
+				Autoscaler: c.autoscalers[j], Name: c.name, Annotations: s.Annotations(c.autoscalers[j] == render.KPA), Scenario: scenarios[j], Costing: o.costing(s),
+			})
 		}
-		result.Runs = append(result.Runs, run)
 	}
-	if err := play(cmd.Context(), &result, autoscalers); err != nil {
+	results, err := play(cmd.Context(), runs)
+	if err != nil {
 		return err
 	}
-	return o.write(cmd, &result)
+	return o.write(cmd, render.Join(shown, results))
 }
 
-// fullScenario adds what only simulate has.
-func (o *simulateOptions) fullScenario(cmd *cobra.Command, service *subject.Subject, steps []sim.Step) (*sim.Scenario, error) {
-	scenario := o.scenario(service)
-	scenario.Steps, scenario.For = steps, o.length
-	scenario.From = o.warmUp.Truncate(time.Second)
-	if length := cmp.Or(o.length, trace.Length(scenario.Requests)); o.warmUp > 0 && o.warmUp >= length {
+// scenarios adds what only simulate has.
+func (o *simulateOptions) scenarios(cmd *cobra.Command, services []*subject.Subject, steps []sim.Step) ([]*sim.Scenario, error) {
+	var scenarios []*sim.Scenario
+	var length time.Duration
+	for i, s := range services {
+		scenario, err := o.scenario(cmd, s, s.Traffic(cmd.ErrOrStderr()), o.recorded[i])
+		if err != nil {
+			return nil, err
+		}
+		scenario.Steps, scenario.For, scenario.From = steps, o.length, o.warmUp.Truncate(time.Second)
+		scenario.Timeline = *o.output == outputJSON || o.report != ""
+		scenario.Service.Shares = len(services) > 1 || o.traffic.names != nil && s.HasBudgets()
+		scenarios, length = append(scenarios, scenario), max(length, scenario.Length())
+	}
+	if o.warmUp > 0 && o.warmUp >= length {
 		return nil, fmt.Errorf("--warm-up %v leaves nothing of a run of %v", o.warmUp, length)
 	}
-	scenario.Timeline = *o.output == outputJSON || o.report != ""
-	return scenario, o.deploys.apply(cmd, service, scenario)
+	warnOfDeploys(cmd.ErrOrStderr(), length, scenarios...)
+	return scenarios, nil
 }
 
-func (o *simulateOptions) autoscaler(cmd *cobra.Command, c contender, scenario *sim.Scenario) (sim.Autoscaler, error) {
-	service := c.service
-	if c.autoscaler == render.KPA {
-		if service.HasOverrides() {
-			writeWarnings(cmd.ErrOrStderr(), "overrides apply to Headroom's run alone")
+// entrants gives each of a contender's Services its autoscaler.
+func (o *simulateOptions) entrants(warnings io.Writer, c contender, scenarios []*sim.Scenario) (entrants []sim.Entrant, err error) {
+	first := c.services[0]
+	if slices.Contains(c.autoscalers, render.KPA) {
+		if first.HasOverrides() {
+			writeWarnings(warnings, "overrides apply to Headroom's run alone")
 		}
-		return kpa.New(service.PA, service.Cluster.Autoscaler), nil
+		if first.HasBudgets() {
+			writeWarnings(warnings, "budgets do not hold the KPA: --room limits the pods of both classes")
+		}
 	}
-	limit, err := service.Budget(&scenario.Service, cmd.ErrOrStderr())
-	if err != nil {
-		return nil, err
+	var budgets *subject.Budgets
+	if slices.Contains(c.autoscalers, render.Headroom) {
+		if budgets, err = first.Budgets(&scenarios[0].Service, warnings); err != nil {
+			return nil, err
+		}
 	}
-	overrides, err := service.Overrides(o.wallClock, o.startTime, cmd.ErrOrStderr())
-	if err != nil {
-		return nil, err
+	for i, s := range c.services {
+		if c.autoscalers[i] == render.KPA {
+			entrants = append(entrants, sim.Entrant{Scenario: scenarios[i], Autoscaler: kpa.New(s.PA, s.Cluster.Autoscaler)})
+			continue
+		}
+		overrides, err := s.Overrides(o.wallClock, o.startTime, warnings)
+		if err != nil {
+			return nil, err
+		}
+		headroom := &sim.Headroom{Settings: s.Settings, Overrides: overrides.Effect, Budget: budgets.Join(s)}
+		entrants = append(entrants, sim.Entrant{Scenario: scenarios[i], Autoscaler: headroom})
 	}
-	return &sim.Headroom{Settings: service.Settings, Overrides: overrides.Effect, Budget: limit}, nil
+	return entrants, nil
 }
 
-// play fills in each run of result with the autoscaler at its position, all at once.
-func play(ctx context.Context, result *render.Simulation, autoscalers []sim.Autoscaler) error {
-	runs, ctx := errgroup.WithContext(ctx)
-	for i, autoscaler := range autoscalers {
-		runs.Go(func() (err error) {
-			result.Runs[i].Result, err = sim.Run(ctx, result.Runs[i].Scenario, autoscaler)
+// play plays all runs at once.
+func play(ctx context.Context, runs [][]sim.Entrant) ([]*sim.Result, error) {
+	results := make([]*sim.Result, len(runs))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, entrants := range runs {
+		group.Go(func() (err error) {
+			results[i], err = sim.RunTogether(ctx, entrants)
 			return err
 		})
 	}
-	return runs.Wait()
+	return results, group.Wait()
 }
 
 // parse checks the flags that need no file, and returns the steps of --load.
@@ -162,6 +189,7 @@ func (o *simulateOptions) parse(warnings io.Writer) ([]sim.Step, error) {
 }
 
 func (o *simulateOptions) write(cmd *cobra.Command, result *render.Simulation) error {
+	writeWarnings(cmd.ErrOrStderr(), result.Warnings()...)
 	if o.report != "" {
 		var page bytes.Buffer
 		if err := result.WriteHTML(&page); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,41 +16,48 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/render"
 )
 
-// contender is a Service under an autoscaler.
+// contender is the Services of one run, each with its autoscaler.
 type contender struct {
-	service    *subject.Subject
-	autoscaler string
+	services    []*subject.Subject
+	autoscalers []string
 	// name tells it from the other, where the autoscalers do not.
 	name string
 }
 
 // contenders returns the runs that --compare asks for.
-func (o *simulateOptions) contenders(cmd *cobra.Command, s *subject.Subject) ([]contender, error) {
+func (o *simulateOptions) contenders(cmd *cobra.Command, services []*subject.Subject) ([]contender, error) {
+	allUnder := func(autoscaler string) contender {
+		return contender{services: services, autoscalers: slices.Repeat([]string{autoscaler}, len(services))}
+	}
 	switch {
 	case o.compare == "":
-		return []contender{{service: s, autoscaler: render.Headroom}}, nil
+		return []contender{allUnder(render.Headroom)}, nil
 	case strings.EqualFold(o.compare, render.KPA):
-		warnOfUnfairKPA(cmd.ErrOrStderr(), s)
-		return []contender{{service: s, autoscaler: render.Headroom}, {service: s, autoscaler: render.KPA}}, nil
+		warnOfUnfairKPA(cmd.ErrOrStderr(), services)
+		return []contender{allUnder(render.Headroom), allUnder(render.KPA)}, nil
 	}
 	objects, err := manifest.Read([]string{o.compare}, nil)
 	if err != nil {
 		return nil, fmt.Errorf("--compare: use kpa, or a file with the other Service: %w", err)
 	}
-	other, err := subject.New(o.compare, append(s.ClusterSettings(), objects...), o.component, cmd.ErrOrStderr())
+	others, err := subject.Read(o.compare, append(services[0].ClusterSettings(), objects...), o.traffic.names, o.component, cmd.ErrOrStderr())
 	if err != nil {
 		return nil, err
 	}
-	both := []contender{{service: s, name: o.name}, {service: other, name: filepath.Base(o.compare)}}
+	both := []contender{{services: services, name: o.name}, {services: others, name: filepath.Base(o.compare)}}
 	if o.name == "" {
-		both[0].name = filepath.Base(s.File())
+		both[0].name = filepath.Base(services[0].File())
 	}
 	if both[0].name == both[1].name {
 		both[1].name = o.compare
 	}
 	for i := range both {
-		if both[i].autoscaler, err = autoscalerOf(both[i].service); err != nil {
-			return nil, fmt.Errorf("%s: %w", both[i].name, err)
+		for _, s := range both[i].services {
+			autoscaler, err := autoscalerOf(s)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", both[i].name, err)
+			}
+			both[i].autoscalers = append(both[i].autoscalers, autoscaler)
 		}
 	}
 	return both, nil
@@ -66,9 +74,18 @@ func autoscalerOf(s *subject.Subject) (string, error) {
 	return "", fmt.Errorf("the class %q cannot be simulated: only %s and %s can", s.Class(), annotation.Class, autoscaling.KPA)
 }
 
-func warnOfUnfairKPA(w io.Writer, s *subject.Subject) {
-	ours := annotation.OnlyOurs(s.PA.Annotations)
-	if s.Class() != annotation.Class && ours == nil {
+func warnOfUnfairKPA(w io.Writer, services []*subject.Subject) {
+	var ours []string
+	var chosen bool
+	for _, s := range services {
+		chosen = chosen || s.Class() == annotation.Class
+		for _, key := range annotation.OnlyOurs(s.PA.Annotations) {
+			if !slices.Contains(ours, key) {
+				ours = append(ours, key)
+			}
+		}
+	}
+	if !chosen && ours == nil {
 		return
 	}
 	note := "the KPA runs on settings that were chosen for Headroom"

@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/subject"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/render"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/tune"
 )
@@ -52,6 +54,8 @@ func (o *tuneOptions) parse() (tune.Goal, error) {
 		err = fmt.Errorf("--goal %q: %w", o.goal, err)
 	case !o.traffic.given():
 		err = errors.New("give the traffic with --trace FILE or --prometheus URL")
+	case len(o.traffic.traces) > 1:
+		err = errors.New("tune takes one --trace: tune each Service by itself, and then simulate them together")
 	case o.holdOut < 0 || o.holdOut > 90:
 		err = fmt.Errorf("--hold-out %d: use a percentage from 0 to 90", o.holdOut)
 	case o.runs < 0 || o.runs > maxTuneRuns:
@@ -67,21 +71,17 @@ func (o *tuneOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	service, err := o.load(cmd)
+	services, err := o.load(cmd)
 	if err != nil {
 		return err
 	}
-	if service.Splits() {
-		writeWarnings(cmd.ErrOrStderr(), "the traffic split is left out: settings are tuned for one Revision that has all the traffic")
-	}
-	if service.HasOverrides() {
-		writeWarnings(cmd.ErrOrStderr(), "tune leaves ScaleOverrides out; simulate applies them")
-	}
-	if o.requests.app.Slows() {
-		writeNotes(cmd.ErrOrStderr(), []string{"the goal bounds the wait for a slot, and not the time on a pod that has slowed: check the latency of the settings that you take."})
+	service := services[0]
+	scenario, err := o.tunedScenario(cmd, service)
+	if err != nil {
+		return err
 	}
 	job := tune.Job{
-		Service: tune.Service{PA: service.PA, Cluster: service.Cluster}, Scenario: o.scenario(service),
+		Service: tune.Service{PA: service.PA, Cluster: service.Cluster}, Scenario: scenario,
 		Goal: goal, HoldOut: float64(o.holdOut) / 100, Runs: o.runs, Progress: progressOn(cmd.ErrOrStderr()),
 	}
 	today := tune.KPA
@@ -99,7 +99,7 @@ func (o *tuneOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	tuning := render.Tuning{
-		Scenario: job.Scenario, Answer: answer, Component: service.Component(), Input: o.recorded, Costing: o.costing(service), OnKPA: today == tune.KPA,
+		Scenario: job.Scenario, Answer: answer, Component: service.Component(), Input: o.recorded[0], Costing: o.costing(service), OnKPA: today == tune.KPA,
 	}
 	if *o.output == outputJSON {
 		err = writeJSON(cmd.OutOrStdout(), tuning.JSON())
@@ -110,6 +110,30 @@ func (o *tuneOptions) run(cmd *cobra.Command) error {
 		return fmt.Errorf("no settings that were tried give a %v: allow a longer wait, raise max-scale, or begin with ready pods (--pods)", job.Goal)
 	}
 	return err
+}
+
+// tunedScenario says what it leaves out.
+func (o *tuneOptions) tunedScenario(cmd *cobra.Command, service *subject.Subject) (*sim.Scenario, error) {
+	warnings := cmd.ErrOrStderr()
+	if service.Splits() {
+		writeWarnings(warnings, "the traffic split is left out: settings are tuned for one Revision that has all the traffic")
+	}
+	if service.HasOverrides() {
+		writeWarnings(warnings, "tune leaves ScaleOverrides out; simulate applies them")
+	}
+	if service.HasBudgets() {
+		writeWarnings(warnings, "tune leaves ScaleBudgets out; simulate applies them")
+	}
+	if o.requests.app.Slows() {
+		writeNotes(warnings, []string{"the goal bounds the wait for a slot, and not the time on a pod that has slowed: check the latency of the settings that you take."})
+	}
+	svc := service.Traffic(io.Discard)
+	svc.Traffic = nil
+	scenario, err := o.scenario(cmd, service, svc, o.recorded[0])
+	if err == nil {
+		warnOfDeploys(warnings, scenario.Length(), scenario)
+	}
+	return scenario, err
 }
 
 // progressOn redraws one line on a terminal. A log gets a line for each tenth of the work.

@@ -106,6 +106,12 @@ func (c *callers) close(now time.Duration) {
 	}
 }
 
+// include adds the callers of another Service, after close.
+func (c *callers) include(o *callers) {
+	c.waits, c.latencies = append(c.waits, o.waits...), append(c.latencies, o.latencies...)
+	c.retries, c.timedOut, c.gaveUp = c.retries+o.retries, c.timedOut+o.timedOut, c.gaveUp+o.gaveUp
+}
+
 // addTo fills in a Result, after close.
 func (c *callers) addTo(r *Result) {
 	r.Requests, r.Retries, r.TimedOut, r.GaveUp = len(c.latencies), c.retries, c.timedOut, c.gaveUp

@@ -39,6 +39,8 @@ type deploy struct {
 	traffic      []sim.Target
 	effect       override.Effect
 	length       time.Duration
+	// deadline is the progress deadline; 0 is the default.
+	deadline time.Duration
 	// lifted is how long after editAt the effect ends; 0 is never.
 	lifted time.Duration
 	// vary, if set, changes the scenario before it runs.
@@ -47,7 +49,7 @@ type deploy struct {
 
 func (d *deploy) scenario() *sim.Scenario {
 	s := &sim.Scenario{
-		For: editAt + cmp.Or(d.length, 5*time.Minute), From: editAt, Timeline: true,
+		For: editAt + cmp.Or(d.length, 5*time.Minute), From: editAt, Timeline: true, Deadline: d.deadline,
 		Slots: d.slots, StartTime: d.start, StopTime: sim.DefaultStopTime, Start: sim.Start{Pods: d.pods, KeepFor: 10 * time.Second},
 		Service: sim.Service{Name: "shop", Traffic: d.traffic, RolloutDuration: d.gradual, Room: d.room},
 	}
@@ -70,7 +72,7 @@ func (d *deploy) scenario() *sim.Scenario {
 
 type failer interface{ Fatal(...any) }
 
-func (d *deploy) run(t failer, class string) *sim.Result {
+func (d *deploy) prepare(t failer, class string) (*sim.Scenario, sim.Autoscaler) {
 	annotations := map[string]string{}
 	for pair := range strings.FieldsSeq(d.annotations) {
 		key, value, _ := strings.Cut(pair, "=")
@@ -78,6 +80,7 @@ func (d *deploy) run(t failer, class string) *sim.Result {
 	}
 	pa, cluster := annotation.NewPodAutoscaler(annotations, int64(d.slots)), annotation.DefaultCluster()
 	cluster.Autoscaler.AllowZeroInitialScale = true
+	cluster.ProgressDeadline = cmp.Or(d.deadline, cluster.ProgressDeadline)
 	resolved := annotation.Resolve(pa, cluster, nil)
 	if len(resolved.Errors) > 0 {
 		t.Fatal(resolved.Errors)
@@ -90,7 +93,7 @@ func (d *deploy) run(t failer, class string) *sim.Result {
 		return d.effect
 	}
 	if d.budget > 0 {
-		headroom.Budget = &budget.Limit{Budget: "gpus", Amount: int64(d.budget)}
+		headroom.Budget = (&sim.Pool{Limits: []budget.Limit{{Budget: "gpus", Amount: int64(d.budget)}}}).Join([]int64{1}, 0)
 	}
 	var autoscaler sim.Autoscaler = headroom
 	if class == "kpa" {
@@ -101,6 +104,11 @@ func (d *deploy) run(t failer, class string) *sim.Result {
 	if d.vary != nil {
 		d.vary(scenario)
 	}
+	return scenario, autoscaler
+}
+
+func (d *deploy) run(t failer, class string) *sim.Result {
+	scenario, autoscaler := d.prepare(t, class)
 	result, err := sim.Run(context.Background(), scenario, autoscaler)
 	if err != nil {
 		t.Fatal(err)

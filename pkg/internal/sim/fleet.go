@@ -37,7 +37,7 @@ type fleet struct {
 	// fails is set if no pod ever becomes ready.
 	fails bool
 	// pending pods wait for room. They cost nothing.
-	pending int32
+	pending waitlist
 	// starting is in the order in which they will be ready.
 	starting, ready []*pod
 	// leaving holds when each deleted pod with no request left will be gone.
@@ -58,9 +58,9 @@ func newFleet(s *Scenario, pods int32, fails bool) fleet {
 	return f
 }
 
-func (f *fleet) create(now, readyAt time.Duration) *pod {
+func (f *fleet) create(createdAt, readyAt time.Duration) *pod {
 	f.count++
-	return &pod{createdAt: now, readyAt: readyAt, address: f.random.Uint32(), uid: f.random.Uint32()}
+	return &pod{createdAt: createdAt, readyAt: readyAt, address: f.random.Uint32(), uid: f.random.Uint32()}
 }
 
 func (f *fleet) drawStartTime() time.Duration {
@@ -87,18 +87,16 @@ func (f *fleet) promote() *pod {
 }
 
 // asked is the pods that have been created, and not deleted.
-func (f *fleet) asked() int32 { return f.pending + int32(len(f.starting)+len(f.ready)) } //nolint:gosec // At most MaxPods.
+func (f *fleet) asked() int32 { return f.pending.count + int32(len(f.starting)+len(f.ready)) } //nolint:gosec // At most MaxPods.
 
-// place starts pending pods.
+// place starts some or all of the oldest batch of pending pods.
 func (f *fleet) place(now time.Duration, pods int32) {
-	if pods == 0 {
-		return
-	}
 	f.bill(now)
 	for range pods {
-		f.starting = append(f.starting, f.create(now, now+f.drawStartTime()))
+		f.starting = append(f.starting, f.create(f.pending.oldest().since, now+f.drawStartTime()))
 	}
-	f.pending, f.starts = f.pending-pods, f.starts+int(pods)
+	f.pending.take(pods)
+	f.starts += int(pods)
 	slices.SortStableFunc(f.starting, func(a, b *pod) int { return cmp.Compare(a.readyAt, b.readyAt) })
 }
 
@@ -106,8 +104,8 @@ func (f *fleet) place(now time.Duration, pods int32) {
 // those that are not ready, newest first. It reports whether any pod is pending.
 func (f *fleet) scale(now time.Duration, o Order) (pending bool) {
 	extra := len(f.starting) + len(f.ready) - int(o.Replicas)
-	if f.pending = int32(max(-extra, 0)); extra <= 0 { //nolint:gosec // At most MaxPods.
-		return f.pending > 0
+	if f.pending.resize(now, int32(max(-extra, 0))); extra <= 0 { //nolint:gosec // At most MaxPods.
+		return f.pending.count > 0
 	}
 	f.bill(now)
 	unready := min(extra, len(f.starting))

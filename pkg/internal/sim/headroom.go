@@ -19,14 +19,15 @@ type Headroom struct {
 	Settings scaler.Settings
 	// Overrides, if set, returns what overrides do to a Revision of a Route.
 	Overrides func(now time.Duration, route *service.Route, revision string) override.Effect
-	// Budget, if set, is a limit of a ScaleBudget, in pods.
-	Budget *budget.Limit
+	// Budget, if set, holds it to a Pool's limits. The Service must not be Plain.
+	Budget *Seat
 
 	scaler      *scaler.Scaler
 	predecessor *Headroom
-	shared      *shared
-	proxySince  time.Duration
-	start       Start
+	// service is common to the Revisions.
+	service    *service.Service
+	proxySince time.Duration
+	start      Start
 
 	world scaler.World
 	// grouped is set once it has been shown its Service.
@@ -39,15 +40,9 @@ type Headroom struct {
 	}
 }
 
-// shared is what a Service's Revisions have in common.
-type shared struct {
-	service service.Service
-	ledger  budget.Ledger
-}
-
 // Sibling implements Autoscaler.
 func (h *Headroom) Sibling() Autoscaler {
-	return &Headroom{Settings: h.Settings, Overrides: h.Overrides, Budget: h.Budget, predecessor: h, shared: h.shared}
+	return &Headroom{Settings: h.Settings, Overrides: h.Overrides, Budget: h.Budget, predecessor: h, service: h.service}
 }
 
 // Begin implements Autoscaler.
@@ -55,7 +50,7 @@ func (h *Headroom) Begin(s Start) {
 	h.scaler, h.proxySince, h.start = scaler.New(s.At, h.Settings, s.Pods), LongAgo, s
 	h.route = &service.Route{Present: service.Split{s.Name: 100}}
 	if h.predecessor == nil {
-		h.shared = &shared{}
+		h.service = &service.Service{}
 	} else {
 		h.scaler.Inherit(s.At, h.predecessor.scaler)
 	}
@@ -81,24 +76,16 @@ func (h *Headroom) Observe(c *Cluster) {
 	for i := range c.Revisions {
 		c.Revisions[i].Sizing = h.Settings.Sizing
 	}
-	h.shared.service.Observe(*c.Route, c.Revisions)
+	h.service.Observe(*c.Route, c.Revisions)
 	if h.Budget != nil {
-		members := make([]budget.Member, len(c.Revisions))
-		for i, r := range c.Revisions {
-			members[i] = budget.Member{Name: r.Name, Cost: []int64{1}, Live: r.Asked, Asked: r.Asked, Terminating: r.Terminating}
-		}
-		h.shared.ledger.Reset([]budget.Limit{*h.Budget}, members, func(string) {})
+		h.Budget.observe(c.Revisions)
 	}
 }
 
 // Step implements Autoscaler.
-func (h *Headroom) Step(now time.Duration, ready int32) Order {
+func (h *Headroom) Step(now time.Duration, ready int32, startTime time.Duration) Order {
 	h.configure(now)
-	h.world.Ready, h.world.Starting = ready, max(h.scaler.Replicas()-ready, 0)
-	// A Service's first Revision learns its start time from its first pod.
-	if h.start.New = h.start.New && ready == 0; !h.start.New || h.predecessor != nil {
-		h.world.StartTime = max(h.start.StartTime, time.Millisecond)
-	}
+	h.world.Ready, h.world.Starting, h.world.StartTime = ready, max(h.scaler.Replicas()-ready, 0), startTime
 	plan := h.decide(now)
 	if keep := min(h.start.Pods, plan.Decision.Ceiling.Pods); now < h.start.KeepFor && plan.Replicas < keep && !h.world.Unrouted {
 		plan.Replicas, plan.Reason = keep, ByWarmStart
@@ -135,8 +122,8 @@ func (h *Headroom) decide(now time.Duration) scaler.Plan {
 		return h.scaler.Step(now, h.world)
 	}
 	return scaler.Settle(&h.world,
-		func() scaler.Plan { return h.scaler.StepIn(now, &h.world, &h.shared.service, h.start.Name) },
+		func() scaler.Plan { return h.scaler.StepIn(now, &h.world, h.service, h.start.Name) },
 		func(claim budget.Claim) budget.Allowance {
-			return h.shared.ledger.Claim(h.start.Name, claim, h.scaler.Replicas(), func(string) {})
+			return h.Budget.claim(h.start.Name, claim, h.scaler.Replicas())
 		})
 }

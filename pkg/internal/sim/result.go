@@ -28,6 +28,8 @@ type Result struct {
 	MostPods int32
 	// Revisions is empty if the Service is Plain.
 	Revisions []RevisionResult
+	// Services has the Result of each, if this is the sum of several.
+	Services []*Result
 }
 
 // RevisionResult is one Revision's part of a Result.
@@ -36,6 +38,9 @@ type RevisionResult struct {
 	// ReadyAt counts only if it became Ready.
 	CreatedAt, ReadyAt time.Duration
 	Ready              bool
+	// MissedAt is when it missed its progress deadline, or 0. A Broken one, whose Deploy Fails, is bound to.
+	MissedAt time.Duration
+	Broken   bool
 	// Percent of the traffic and Pods are what it had at the end.
 	Percent    int64
 	Pods       int32
@@ -43,6 +48,9 @@ type RevisionResult struct {
 	Requests   int
 	Timeline   Timeline
 }
+
+// Late reports whether it missed its progress deadline with pods that work.
+func (r *RevisionResult) Late() bool { return r.MissedAt > 0 && !r.Broken }
 
 // Lost is the requests that failed.
 func (r *Result) Lost() int { return r.TimedOut + r.GaveUp }

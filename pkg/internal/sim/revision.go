@@ -1,11 +1,18 @@
 package sim
 
 import (
+	"cmp"
 	"time"
+
+	"knative.dev/serving/pkg/deployment"
 
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/service"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/starts"
 )
+
+// leastStart tells a start that took no time from one that is not measured.
+const leastStart = time.Millisecond
 
 // revision is one Revision: its autoscaler, its pods and the requests sent to it.
 type revision struct {
@@ -21,27 +28,45 @@ type revision struct {
 	createdAt time.Duration
 	// readyAt is when Serving could first route to it, and unroutedAt when it ceased to.
 	readyAt, unroutedAt time.Duration
-	// fails is set if its pods never become ready.
-	fails bool
+	// served is set once the Route has named it.
+	served   bool
+	progress progress
+	// measured is the Time of starts. forerunner is the Revision before it, if there is one.
+	starts     starts.Estimate
+	measured   time.Duration
+	forerunner *revision
 	// credit decides whose turn it is for a request of a Step.
 	credit int64
 }
 
 func newRevision(s *Scenario, a Autoscaler, start Start, fails bool, shared *sharing) *revision {
-	r := &revision{name: start.Name, autoscaler: a, reporter: newReporter(), createdAt: start.At, readyAt: never, unroutedAt: never, fails: fails}
+	r := &revision{name: start.Name, autoscaler: a, reporter: newReporter(), createdAt: start.At, readyAt: never, unroutedAt: never}
 	if start.At == 0 {
-		r.fleet, r.readyAt = newFleet(s, start.Pods, fails), 0
+		r.fleet, r.readyAt, r.served = newFleet(s, start.Pods, fails), 0, true
 	} else {
 		r.fleet = newFleet(s, 0, fails)
-		r.fleet.pending = start.Pods
+		r.fleet.pending.resize(start.At, start.Pods)
 	}
 	r.router = newRouter(s, &r.fleet, shared)
 	for _, p := range r.fleet.ready {
 		r.router.offer(p)
 	}
-	start.StartTime = s.StartTime
+	start.Deadline = cmp.Or(s.Deadline, deployment.ProgressDeadlineDefault)
+	r.starts.Deadline, r.progress = start.Deadline, progress{deadline: start.Deadline, complete: !start.New, at: start.At}
+	if !start.New {
+		r.starts.Recall(max(s.StartTime, leastStart))
+		r.measured = r.starts.Time()
+	}
 	a.Begin(start)
 	return r
+}
+
+// startTime is what the controller would have learned from its pods or, until then, from its forerunners'.
+func (r *revision) startTime() time.Duration {
+	for r.measured == 0 && r.forerunner != nil {
+		r = r.forerunner
+	}
+	return r.measured
 }
 
 // nextEvent is when a request next ends or fails, or a pod becomes ready.
@@ -52,8 +77,11 @@ func (r *revision) nextEvent() time.Duration {
 // promote puts the pods that are ready now to work.
 func (r *revision) promote(now time.Duration) {
 	for r.fleet.nextReady() == now {
-		r.router.offer(r.fleet.promote())
+		p := r.fleet.promote()
+		r.starts.Observe(p.createdAt, max(now, p.createdAt+leastStart))
+		r.router.offer(p)
 	}
+	r.measured = r.starts.Time()
 	r.router.dispatch(now)
 }
 
@@ -98,14 +126,17 @@ func (r *revision) row(now time.Duration) Row {
 }
 
 // describe is what the cluster shows of it.
-func (r *revision) describe(now, startTime time.Duration) service.Revision {
+func (r *revision) describe(now time.Duration) service.Revision {
 	f := &r.fleet
+	crashes := f.fails && now >= r.createdAt+f.startTime
+	// A lack of room is no fault of its own.
+	late := r.progress.missedAt > 0 && r.readyAt == never && f.readyCount() == 0 && f.pending.count == 0
 	d := service.Revision{
-		Name: r.name, Asked: f.asked(), Placed: f.asked() - f.pending, Ready: f.readyCount(),
-		Initialized: r.readyAt <= now, Failed: r.fails && now >= r.createdAt+startTime,
-		UnroutedFor: max(now-r.unroutedAt, 0), StartTime: startTime,
+		Name: r.name, Asked: f.asked(), Placed: f.asked() - f.pending.count, Ready: f.readyCount(),
+		Initialized: r.readyAt <= now, Failed: crashes || late,
+		UnroutedFor: max(now-r.unroutedAt, 0), StartTime: r.startTime(),
 	}
-	if d.Terminating = f.existing(now) - d.Placed; f.pending > 0 {
+	if d.Terminating = f.existing(now) - d.Placed; f.pending.count > 0 {
 		d.Shortage = service.NoNode
 	}
 	return d

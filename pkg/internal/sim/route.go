@@ -12,24 +12,23 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/service"
 )
 
-// ingressLag is how long the ingress takes to confirm a change of traffic.
-const ingressLag = time.Second
+// leastLag is how long the quickest ingress takes to confirm a change of traffic.
+const leastLag = time.Second
 
 // route plays Serving's Route. A gradual rollout is stepped by Serving's own code.
 type route struct {
 	// current is replaced, and never changed, so that a change shows in the pointer.
-	current   *service.Route
-	changedAt time.Duration
+	current *service.Route
+	// settledAt is when the ingress confirms the latest change.
+	settledAt time.Duration
 	// rollout is the Revisions that share the latest one's traffic; nil if it has none.
 	rollout *traffic.Rollout
-	random  *rand.Rand
+	ingress ingress
 }
 
 func newRoute(s *Service) route {
-	r := route{
-		current: &service.Route{Present: service.Split{}, Pinned: service.Split{}, Duration: s.RolloutDuration, Settled: true},
-		random:  rand.New(rand.NewPCG(3, 3)), changedAt: -ingressLag, //nolint:gosec // Runs must repeat.
-	}
+	r := route{current: &service.Route{Present: service.Split{}, Pinned: service.Split{}, Duration: s.RolloutDuration, Settled: true}}
+	r.ingress = ingress{lag: s.IngressLag, split: r.current.Present, random: rand.New(rand.NewPCG(3, 3))} //nolint:gosec // Runs must repeat.
 	for _, t := range s.targets() {
 		if r.current.Present[t.Revision] += t.Percent; t.Latest {
 			r.current.Latest, r.current.Candidates = r.current.Latest+t.Percent, []string{t.Revision}
@@ -49,33 +48,41 @@ func (r *route) goal(latest string) *traffic.Rollout {
 	}}}
 }
 
-// follow moves traffic to the latest ready Revision, and reports whether any has moved.
-func (r *route) follow(now time.Duration, revisions []*revision) (moved bool) {
+// pin asks for all traffic to go to one Revision, whichever is the latest.
+func (r *route) pin(name string) {
 	next := *r.current
+	next.Pinned, next.Latest, next.Candidates = service.Split{name: 100}, 0, nil
+	r.current, r.rollout = &next, nil
+}
+
+// follow brings the status up to date with what is asked for, and with the latest ready Revision.
+func (r *route) follow(now time.Duration, revisions []*revision) {
+	next := *r.current
+	next.Present = maps.Clone(next.Pinned)
 	if r.rollout != nil {
 		next.Candidates = candidates(now, revisions, next.Candidates[0])
 		r.step(now, next.Candidates[0])
-		next.Present = maps.Clone(next.Pinned)
 		for _, share := range r.rollout.Configurations[0].Revisions {
 			next.Present[share.RevisionName] += int64(share.Percent)
 		}
 	}
-	if moved = !maps.Equal(next.Present, r.current.Present); moved {
-		r.changedAt = now
+	if !maps.Equal(next.Present, r.current.Present) {
+		r.ingress.tell(now, next.Present)
+		r.settledAt = now + max(r.ingress.lag, leastLag)
 	}
-	if next.Settled = now-r.changedAt >= ingressLag; next.Settled != r.current.Settled || !next.Equal(r.current) {
+	if next.Settled = now >= r.settledAt; next.Settled != r.current.Settled || !next.Equal(r.current) {
 		r.current = &next
 	}
 	for i, v := range revisions {
 		// Serving keeps the newest Revision routed, and no other that has yet to be ready.
 		_, present := next.Present[v.name]
+		v.served = v.served || present
 		if present || r.rollout != nil && i == len(revisions)-1 {
 			v.unroutedAt = never
 		} else {
 			v.unroutedAt = min(v.unroutedAt, now)
 		}
 	}
-	return moved
 }
 
 func (r *route) step(now time.Duration, latest string) {
@@ -90,7 +97,10 @@ func (r *route) step(now time.Duration, latest string) {
 	if due := c.StepParams.NextStepTime; due > 0 && c.Revisions[len(c.Revisions)-1].RevisionName == latest {
 		stamp = min(stamp, due) // A step that is taken late would put off all that follow.
 	}
-	r.rollout.ObserveReady(ctx, stamp, r.current.Duration.Seconds())
+	if now >= r.settledAt {
+		// Serving makes each step as long as the ingress took over the first.
+		r.rollout.ObserveReady(ctx, stamp, r.current.Duration.Seconds())
+	}
 	r.rollout, _ = goal.Step(ctx, r.rollout, stamp)
 }
 
@@ -107,30 +117,4 @@ func candidates(now time.Duration, revisions []*revision, oldest string) []strin
 	}
 	slices.Reverse(names)
 	return names
-}
-
-// pick chooses a request's Revision at random, as an ingress does.
-func (r *route) pick(revisions []*revision) *revision {
-	if len(revisions) > 1 {
-		left := r.random.Int64N(100)
-		for _, v := range revisions {
-			if left -= r.current.Present[v.name]; left < 0 {
-				return v
-			}
-		}
-	}
-	return revisions[0]
-}
-
-// deal chooses in strict turn, for requests that last: a chance imbalance would last too.
-func (r *route) deal(revisions []*revision) *revision {
-	best := revisions[0]
-	for _, v := range revisions {
-		percent := r.current.Present[v.name]
-		if v.credit += percent; percent > 0 && (v.credit > best.credit || r.current.Present[best.name] == 0) {
-			best = v
-		}
-	}
-	best.credit -= 100
-	return best
 }

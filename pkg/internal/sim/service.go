@@ -26,8 +26,16 @@ type Service struct {
 	InitialScale int32
 	// RolloutDuration is Serving's rollout-duration.
 	RolloutDuration time.Duration
+	// RollbackAt is when all traffic is pinned to the Revision that had it before the newest; 0 is never.
+	RollbackAt time.Duration
+	// IngressLag is how long the traffic takes to follow the Route's status.
+	IngressLag time.Duration
 	// Room is the pods that the cluster holds, terminating ones included; 0 is no limit.
 	Room int32
+	// NodeTime is how long a pod that finds no Room waits for a new node; 0 is for ever.
+	NodeTime time.Duration
+	// Shares is set if other Services or a budget bear on its pods.
+	Shares bool
 }
 
 // Target is a Revision's part of the traffic.
@@ -64,13 +72,15 @@ func (s *Service) targets() []Target {
 }
 
 // Plain reports whether there is only ever one Revision, with room for all its pods.
-func (s *Service) Plain() bool { return len(s.Traffic) <= 1 && len(s.Deploys) == 0 && s.Room == 0 }
+func (s *Service) Plain() bool {
+	return len(s.Traffic) <= 1 && len(s.Deploys) == 0 && s.Room == 0 && !s.Shares
+}
 
 // Cluster is what an Autoscaler can see of its Service.
 type Cluster struct {
 	// Route is replaced whenever it changes.
 	Route *service.Route
-	// Revisions is oldest first, and leaves out those that are unrouted and have no pod.
+	// Revisions is oldest first, and leaves out those that are unrouted and have no pod or request.
 	Revisions []service.Revision
 	// Own is the Autoscaler's Revision. Unrouted is its routing state "reserve".
 	Own      service.Revision
@@ -78,104 +88,107 @@ type Cluster struct {
 }
 
 // begin makes the Revisions that the run starts with, and divides its pods among them.
-func (w *world) begin(first Autoscaler) {
-	s := w.scenario
-	pods := w.route.current.Shares(s.Start.Pods)
-	for _, t := range s.Service.targets() {
-		if slices.ContainsFunc(w.revisions, func(r *revision) bool { return r.name == t.Revision }) {
+func (t *tenant) begin(first Autoscaler) {
+	s := t.scenario
+	pods := t.route.current.Shares(s.Start.Pods)
+	for _, target := range s.Service.targets() {
+		if slices.ContainsFunc(t.revisions, func(r *revision) bool { return r.name == target.Revision }) {
 			continue
 		}
 		start, a := s.Start, first
-		start.Name, start.Pods = t.Revision, min(pods[t.Revision], s.Start.Pods)
-		if len(w.revisions) > 0 {
+		start.Name, start.Pods = target.Revision, min(pods[target.Revision], s.Start.Pods)
+		if len(t.revisions) > 0 {
 			a = first.Sibling()
 		}
-		w.revisions = append(w.revisions, newRevision(s, a, start, false, &w.sharing))
+		t.add(a, start, false)
 	}
 }
 
+func (t *tenant) add(a Autoscaler, start Start, fails bool) {
+	r := newRevision(t.scenario, a, start, fails, &t.sharing)
+	if len(t.revisions) > 0 {
+		r.forerunner = t.revisions[len(t.revisions)-1]
+	}
+	t.revisions = append(t.revisions, r)
+}
+
 // deploy makes the Revisions that are due, and has the Route follow.
-func (w *world) deploy() {
-	s := w.scenario
-	for ; len(w.deploys) > 0 && w.deploys[0].At <= w.now; w.deploys = w.deploys[1:] {
+func (t *tenant) deploy() {
+	s := t.scenario
+	for ; len(t.deploys) > 0 && t.deploys[0].At <= t.world.now; t.deploys = t.deploys[1:] {
 		var names []string
-		for _, r := range w.revisions {
+		for _, r := range t.revisions {
 			names = append(names, r.name)
 		}
-		start := Start{Name: s.Service.NextRevision(names), At: max(w.now, 1), New: true, Pods: s.Service.InitialScale}
-		w.revisions = append(w.revisions, newRevision(s, w.revisions[len(w.revisions)-1].autoscaler.Sibling(), start, w.deploys[0].Fails, &w.sharing))
-		w.place()
+		start := Start{Name: s.Service.NextRevision(names), At: max(t.world.now, 1), New: true, Pods: s.Service.InitialScale}
+		t.add(t.revisions[len(t.revisions)-1].autoscaler.Sibling(), start, t.deploys[0].Fails)
+		t.world.place()
 	}
-	if w.route.follow(w.now, w.revisions) {
-		w.redeal()
+	if t.rollbackAt > 0 && t.rollbackAt <= t.world.now {
+		t.rollBack()
 	}
-	for i, h := range w.held {
+	if t.route.follow(t.world.now, t.revisions); t.route.ingress.follow(t.world.now) {
+		t.redeal()
+	}
+	for i, h := range t.held {
 		if h.pod != nil && h.pod.deleted() {
-			w.resend(i, h.to)
+			t.resend(i, h.to)
+		}
+	}
+}
+
+// rollBack passes over a Revision that failed, or that was overtaken before it had any traffic.
+func (t *tenant) rollBack() {
+	t.rollbackAt = 0
+	for r := t.revisions[len(t.revisions)-1].forerunner; r != nil; r = r.forerunner {
+		if r.served {
+			t.route.pin(r.name)
+			return
 		}
 	}
 }
 
 // redeal moves the requests of Steps with the traffic.
-func (w *world) redeal() {
+func (t *tenant) redeal() {
 	due := map[*revision]int{}
-	for _, r := range w.revisions {
+	for _, r := range t.revisions {
 		r.credit = 0
 	}
-	for range w.held {
-		due[w.route.deal(w.revisions)]++
+	for range t.held {
+		due[t.route.ingress.deal(t.revisions)]++
 	}
 	var moving []int
-	for i, h := range w.held {
+	for i, h := range t.held {
 		if due[h.to]--; due[h.to] < 0 {
 			moving = append(moving, i)
 		}
 	}
 	for _, i := range moving {
-		to := w.revisions[slices.IndexFunc(w.revisions, func(r *revision) bool { return due[r] > 0 })]
+		to := t.revisions[slices.IndexFunc(t.revisions, func(r *revision) bool { return due[r] > 0 })]
 		due[to]--
-		w.resend(i, to)
+		t.resend(i, to)
 	}
 }
 
 // resend ends a request of a Step, and sends its client's next. Among several
 // Revisions, those stand for clients that call again and again.
-func (w *world) resend(i int, to *revision) {
-	w.finish(w.held[i], answered)
-	w.held[i] = w.arrive(to, never)
+func (t *tenant) resend(i int, to *revision) {
+	t.finish(t.held[i], answered)
+	t.held[i] = t.arrive(to, never)
 }
 
 // observe shows a Revision's autoscaler the cluster.
-func (w *world) observe(own *revision) {
-	c := Cluster{Route: w.route.current, Revisions: w.described[:0], Unrouted: own.unroutedAt <= w.now}
-	for _, r := range w.revisions {
-		d := r.describe(w.now, w.scenario.StartTime)
+func (t *tenant) observe(own *revision) {
+	c := Cluster{Route: t.route.current, Revisions: t.described[:0], Unrouted: own.unroutedAt <= t.world.now}
+	for _, r := range t.revisions {
+		d := r.describe(t.world.now)
 		if r == own {
 			c.Own = d
 		}
-		if d.Asked > 0 || d.Terminating > 0 || c.Route.Reaches(r.name) || r.createdAt >= w.now {
+		if d.Asked > 0 || d.Terminating > 0 || r.router.inFlight > 0 || c.Route.Reaches(r.name) || r.createdAt >= t.world.now {
 			c.Revisions = append(c.Revisions, d)
 		}
 	}
-	w.described = c.Revisions
+	t.described = c.Revisions
 	own.autoscaler.Observe(&c)
-}
-
-// place schedules the pods that there is room for, those of older Revisions first.
-func (w *world) place() {
-	var existing int32
-	for _, r := range w.revisions {
-		existing += r.fleet.existing(w.now)
-	}
-	for _, r := range w.revisions {
-		pods := r.fleet.pending
-		if room := w.scenario.Service.Room; room > 0 {
-			pods = min(pods, max(room-existing, 0))
-		}
-		r.fleet.place(w.now, pods)
-		existing += pods
-	}
-	if w.now >= w.scenario.From {
-		w.mostPods = max(w.mostPods, existing)
-	}
 }

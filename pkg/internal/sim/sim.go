@@ -50,8 +50,10 @@ type Scenario struct {
 	StartTime, StopTime time.Duration
 	// StartSpread is how much sooner or later than StartTime a pod may be ready.
 	StartSpread time.Duration
-	Start       Start
-	Service     Service
+	// Deadline is the progress deadline; 0 is Serving's default.
+	Deadline time.Duration
+	Start    Start
+	Service  Service
 
 	// Timeline asks for a Row for each second.
 	Timeline bool
@@ -83,8 +85,8 @@ type Start struct {
 	New bool
 	// KeepFor is how long the autoscaler keeps Pods, whatever the load. See WarmUp.
 	KeepFor time.Duration
-	// StartTime is what earlier pods took to start. Run takes it from the Scenario.
-	StartTime time.Duration
+	// Deadline is the progress deadline. Run takes it from the Scenario.
+	Deadline time.Duration
 }
 
 // ByWarmStart is the reason for pods that only Start.KeepFor keeps.
@@ -117,7 +119,8 @@ type Autoscaler interface {
 	// Scraped delivers the pods' readings, once a second.
 	Scraped(now time.Duration, s load.Scrape)
 	// Step follows each of those, each whole second and each change in the ready pods.
-	Step(now time.Duration, ready int32) Order
+	// startTime is how long pods are known to take to start, or 0.
+	Step(now time.Duration, ready int32, startTime time.Duration) Order
 }
 
 // Order is what an Autoscaler asks of the cluster.
@@ -134,7 +137,19 @@ type Order struct {
 
 // Run plays the scenario to its end.
 func Run(ctx context.Context, s *Scenario, a Autoscaler) (*Result, error) {
-	w := newWorld(s, a)
+	return RunTogether(ctx, []Entrant{{s, a}})
+}
+
+// Entrant is one Service in a run.
+type Entrant struct {
+	Scenario   *Scenario
+	Autoscaler Autoscaler
+}
+
+// RunTogether plays one or more Services on one clock and in one cluster, until the last
+// has ended. Their Scenarios must agree in For, From, Timeline, Room and NodeTime.
+func RunTogether(ctx context.Context, entrants []Entrant) (*Result, error) {
+	w := newWorld(entrants)
 	for second := time.Duration(0); ; second += time.Second {
 		if second%(64*time.Second) == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()

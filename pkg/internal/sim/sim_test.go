@@ -21,9 +21,10 @@ const s = time.Second
 
 // scripted is an Autoscaler that follows a plan, and keeps what it hears.
 type scripted struct {
-	order   func(now time.Duration) Order
-	reports []load.Report
-	direct  []float64
+	order     func(now time.Duration) Order
+	reports   []load.Report
+	direct    []float64
+	startTime time.Duration
 }
 
 func fixed(o Order) *scripted { return &scripted{order: func(time.Duration) Order { return o }} }
@@ -32,7 +33,11 @@ func (a *scripted) Sibling() Autoscaler                   { return a }
 func (a *scripted) Observe(*Cluster)                      {}
 func (a *scripted) Begin(Start)                           {}
 func (a *scripted) Report(_ time.Duration, r load.Report) { a.reports = append(a.reports, r) }
-func (a *scripted) Step(now time.Duration, _ int32) Order { return a.order(now) }
+func (a *scripted) Step(now time.Duration, _ int32, startTime time.Duration) Order {
+	a.startTime = startTime
+	return a.order(now)
+}
+
 func (a *scripted) Scraped(_ time.Duration, round load.Scrape) {
 	a.direct = append(a.direct, round.Concurrency)
 }

@@ -3,46 +3,32 @@ package sim
 import (
 	"math"
 	"time"
-
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/service"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/trace"
 )
 
 const never = time.Duration(math.MaxInt64)
 
-// world is the clock of a run, and the loop between traffic, autoscalers and pods.
+// world is the clock of a run, and the cluster that its Services share.
 type world struct {
-	scenario *Scenario
-	now      time.Duration
-
-	// requests, steps and deploys are still to come.
-	requests []trace.Request
-	steps    []Step
-	deploys  []Deploy
-	// held is the requests that Steps keep in flight, oldest first.
-	held []*request
+	now time.Duration
+	// common is the first Scenario, for what all have in common.
+	common *Scenario
 	// end is the earliest that the run may stop.
 	end time.Duration
 
-	// revisions is oldest first. plain is Service.Plain.
-	revisions []*revision
-	plain     bool
-	route     route
-	described []service.Revision
+	tenants []*tenant
+	nodes   nodes
 
-	sharing sharing
-	callers callers
-
+	// mostPods and timeline are of all Services together.
 	mostPods int32
 	timeline Timeline
 }
 
-func newWorld(s *Scenario, a Autoscaler) *world {
-	w := &world{
-		scenario: s, requests: s.Requests, steps: s.Steps, deploys: s.Service.Deploys, end: s.Length(),
-		plain: s.Service.Plain(), route: newRoute(&s.Service), sharing: sharing{app: s.App}, callers: callers{from: s.From},
+func newWorld(entrants []Entrant) *world {
+	common := entrants[0].Scenario
+	w := &world{common: common, nodes: nodes{room: common.Service.Room, delay: common.Service.NodeTime}}
+	for _, e := range entrants {
+		w.end, w.tenants = max(w.end, e.Scenario.Length()), append(w.tenants, newTenant(w, e))
 	}
-	w.begin(a)
 	return w
 }
 
@@ -50,50 +36,44 @@ func newWorld(s *Scenario, a Autoscaler) *world {
 // t. A Row therefore shows new load one second before the answer to it.
 func (w *world) wholeSecond(t time.Duration) {
 	w.runUntil(t)
-	for _, r := range w.revisions {
-		if t == w.scenario.From {
-			r.fleet.countFrom(t)
+	for _, s := range w.tenants {
+		s.report()
+	}
+	for _, s := range w.tenants {
+		for _, r := range s.revisions {
+			s.decide(r)
 		}
-		r.report(t)
-	}
-	if !w.plain {
-		w.deploy()
-	}
-	for _, r := range w.revisions {
-		w.decide(r)
 	}
 	w.runUntil(t + 1)
 	w.now = t
-	if w.scenario.Timeline {
+	if w.common.Timeline {
 		w.record()
 	}
 }
 
-// record adds a Row for each Revision, and their sum, with the reason of the one that has most traffic.
+// record adds a Row for each Service, and their sum, with the reason of the one that asks for most pods.
 func (w *world) record() {
 	var sum Row
-	most := int64(-1)
-	for _, r := range w.revisions {
-		row := r.row(w.now)
-		if !w.plain {
-			for r.timeline.Len() < w.timeline.Len() {
-				r.timeline.add(Row{})
-			}
-			r.timeline.add(row)
-		}
-		if percent := w.route.current.Present[r.name]; percent > most {
-			most, sum.Reason = percent, row.Reason
+	most := int32(-1)
+	for _, s := range w.tenants {
+		row := s.record()
+		if row.Desired > most {
+			most, sum.Reason = row.Desired, row.Reason
 		}
 		sum.add(row)
 	}
-	w.timeline.add(sum)
+	if len(w.tenants) > 1 {
+		w.timeline.add(sum)
+	}
 }
 
 func (w *world) halfSecond(t time.Duration) {
 	w.runUntil(t)
-	for _, r := range w.revisions {
-		r.scrape(t)
-		w.decide(r)
+	for _, s := range w.tenants {
+		for _, r := range s.revisions {
+			r.scrape(t)
+			s.decide(r)
+		}
 	}
 }
 
@@ -103,14 +83,19 @@ func (w *world) over() bool {
 	if w.now < w.end {
 		return false
 	}
-	drained := len(w.requests) == 0 && len(w.callers.open) == 0
-	return w.scenario.For > 0 || drained || w.now >= w.end+max(w.end, minOvertime)
+	drained := true
+	for _, s := range w.tenants {
+		drained = drained && len(s.requests) == 0 && len(s.callers.open) == 0
+	}
+	return w.common.For > 0 || drained || w.now >= w.end+max(w.end, minOvertime)
 }
 
 // asked is the pods that the autoscalers ask for.
 func (w *world) asked() (pods int64) {
-	for _, r := range w.revisions {
-		pods += int64(r.order.Replicas)
+	for _, s := range w.tenants {
+		for _, r := range s.revisions {
+			pods += int64(r.order.Replicas)
+		}
 	}
 	return pods
 }
@@ -118,115 +103,35 @@ func (w *world) asked() (pods int64) {
 // runUntil handles every event before t, in order.
 func (w *world) runUntil(t time.Duration) {
 	for {
-		first, at := w.revisions[0], never
-		for _, r := range w.revisions {
-			if next := r.nextEvent(); next < at {
-				first, at = r, next
+		var first *tenant
+		var from *revision
+		w.now = t
+		for _, s := range w.tenants {
+			if at, r := s.nextEvent(); at < w.now {
+				w.now, first, from = at, s, r
 			}
 		}
-		served := w.sharing.nextEnd()
-		switch w.now = min(served, at, w.nextArrival(), t); w.now {
-		case t:
+		if first == nil {
 			return
-		case served:
-			w.finish(w.sharing.ending(), answered)
-		case at:
-			w.handle(first)
-		default:
-			w.traffic()
 		}
-	}
-}
-
-// handle plays a Revision's nextEvent.
-func (w *world) handle(r *revision) {
-	switch w.now {
-	case r.router.nextEnd():
-		w.finish(r.router.ended())
-	case r.fleet.nextReady():
-		r.promote(w.now)
-		w.decide(r)
-	default:
-		w.finish(r.router.expired())
-	}
-}
-
-func (w *world) nextArrival() time.Duration {
-	switch {
-	case len(w.requests) > 0:
-		return w.requests[0].Arrival
-	case len(w.steps) > 0:
-		return w.steps[0].At
-	}
-	return never
-}
-
-// traffic plays the next request or step.
-func (w *world) traffic() {
-	if len(w.requests) > 0 {
-		w.arrive(w.route.pick(w.revisions), w.requests[0].Duration)
-		w.requests = w.requests[1:]
-		return
-	}
-	want := w.steps[0].Load
-	w.steps = w.steps[1:]
-	for len(w.held) < want {
-		w.held = append(w.held, w.arrive(w.route.deal(w.revisions), never))
-	}
-	for ; len(w.held) > want; w.held = w.held[:len(w.held)-1] {
-		w.finish(w.held[len(w.held)-1], answered)
-	}
-}
-
-func (w *world) arrive(to *revision, duration time.Duration) *request {
-	req := w.callers.begin(w.now, duration)
-	w.send(to, req)
-	return req
-}
-
-func (w *world) send(to *revision, req *request) {
-	if to.admit(w.now, req) {
-		w.decide(to)
-	}
-}
-
-// finish ends a request. A caller that gives up may send another, which the ingress routes afresh.
-func (w *world) finish(req *request, how outcome) {
-	req.to.finish(w.now, req)
-	if how == gaveUp && req.retries < w.scenario.Limits.Retries {
-		w.send(w.route.pick(w.revisions), w.callers.retry(w.now, req))
-	} else {
-		w.callers.end(w.now, req, how)
-	}
-}
-
-func (w *world) decide(r *revision) {
-	if !w.plain {
-		w.observe(r)
-	}
-	if r.order = r.autoscaler.Step(w.now, r.fleet.readyCount()); r.order.Ready {
-		r.readyAt = min(r.readyAt, w.now)
-	}
-	if w.asked() <= MaxPods && (r.fleet.scale(w.now, r.order) || !w.plain || w.now == w.scenario.From) {
-		w.place()
+		first.handle(from)
 	}
 }
 
 func (w *world) result() *Result {
-	result := &Result{Length: w.now - w.scenario.From, MostPods: w.mostPods, Timeline: w.timeline}
-	for _, r := range w.revisions {
-		result.PodSeconds += r.fleet.podSeconds(w.now)
-		result.PodStarts += r.fleet.starts
-		result.Unserved += int(r.router.waiting)
-		if !w.plain {
-			result.Revisions = append(result.Revisions, RevisionResult{
-				Name: r.name, CreatedAt: r.createdAt.Truncate(time.Second), ReadyAt: r.readyAt, Ready: r.readyAt != never,
-				Percent: w.route.current.Present[r.name], Pods: r.order.Replicas,
-				PodSeconds: r.fleet.podSeconds(w.now), Requests: r.router.arrived, Timeline: r.timeline,
-			})
-		}
+	if len(w.tenants) == 1 {
+		return w.tenants[0].result()
 	}
-	w.callers.close(w.now)
-	w.callers.addTo(result)
-	return result
+	total := &Result{Length: w.now - w.common.From, MostPods: w.mostPods, Timeline: w.timeline}
+	var everyone callers
+	for _, s := range w.tenants {
+		part := s.result()
+		total.PodSeconds += part.PodSeconds
+		total.PodStarts += part.PodStarts
+		total.Unserved += part.Unserved
+		total.Services = append(total.Services, part)
+		everyone.include(&s.callers)
+	}
+	everyone.addTo(total)
+	return total
 }

@@ -18,6 +18,7 @@ import (
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
 	servingclient "knative.dev/serving/pkg/client/clientset/versioned"
+	"knative.dev/serving/pkg/deployment"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
@@ -34,7 +35,7 @@ type Cluster struct {
 
 // Service is a Knative Service as it runs.
 type Service struct {
-	// Objects are the Service and, if it may be read, config-autoscaler.
+	// Objects are the Service and, if they may be read, config-autoscaler and config-deployment.
 	Objects []manifest.Object
 	// StartTime is 0 if nothing tells it. MeasuredOn says what did.
 	StartTime  time.Duration
@@ -57,15 +58,20 @@ func (c *Cluster) Read(ctx context.Context, name string) (*Service, error) {
 	}
 	s.StartTime, s.MeasuredOn = c.startTime(ctx, service.Status.LatestReadyRevisionName)
 
-	config, err := c.Kube.CoreV1().ConfigMaps(c.ServingNamespace).Get(ctx, asconfig.ConfigName, metav1.GetOptions{})
-	if err != nil {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("Serving's defaults stand in for the cluster's: %v", err))
-		return s, nil
+	for _, name := range []string{asconfig.ConfigName, deployment.ConfigName} {
+		config, err := c.Kube.CoreV1().ConfigMaps(c.ServingNamespace).Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("Serving's defaults stand in for the cluster's: %v", err))
+			break
+		}
+		config.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+		settings, err := manifest.Of("ConfigMap "+name, config)
+		if err != nil {
+			return nil, err
+		}
+		s.Objects = append(settings, s.Objects...)
 	}
-	config.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
-	settings, err := manifest.Of("ConfigMap "+asconfig.ConfigName, config)
-	s.Objects = append(settings, s.Objects...)
-	return s, err
+	return s, nil
 }
 
 // startTime asks the best source first. One that cannot be read is passed over.

@@ -17,54 +17,91 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 )
 
-// Budget returns the tightest limit that the ScaleBudgets put on the Service's
-// pods, as if it had them to itself, or nil. They count only among several Revisions.
-func (s *Subject) Budget(svc *sim.Service, warnings io.Writer) (tightest *budget.Limit, err error) {
+func isBudget(o manifest.Object) bool { return o.Is(v1alpha1.SchemeGroupVersion.Group, "ScaleBudget") }
+
+// HasBudgets reports whether the files hold a ScaleBudget, for whichever Service.
+func (s *Subject) HasBudgets() bool { return slices.ContainsFunc(s.objects, isBudget) }
+
+// Budgets is the ScaleBudgets in a simulation's files, for one run.
+type Budgets struct {
+	pool sim.Pool
+	// sources has the budget of each of the pool's limits.
+	sources []scoped
+}
+
+type scoped struct {
+	*override.Budget
+	namespace string
+}
+
+func (b scoped) covers(s *Subject) bool {
+	return s.inNamespace(b.namespace) && b.Selector.Matches(s.labels())
+}
+
+func (s *Subject) labels() labels.Set {
+	return labels.Merge(s.service.Spec.Template.Labels, s.service.Labels)
+}
+
+// inNamespace takes a namespace that is left out to be the same as any other.
+func (s *Subject) inNamespace(namespace string) bool {
+	return namespace == "" || s.service.Namespace == "" || namespace == s.service.Namespace
+}
+
+// Budgets reads those that cover the Service or its peers. They are left out for a Plain one.
+func (s *Subject) Budgets(svc *sim.Service, warnings io.Writer) (*Budgets, error) {
+	b := &Budgets{}
 	for _, object := range s.objects {
-		if !object.Is(v1alpha1.SchemeGroupVersion.Group, "ScaleBudget") {
-			continue
-		}
-		if svc.Plain() {
-			fmt.Fprintf(warnings, "Warning: %s: budgets are not simulated without a split, a deploy or --room\n", object.Position())
-			continue
-		}
-		limits, err := s.limitsOf(object, warnings)
-		if err != nil {
-			return nil, err
-		}
-		for i := range limits {
-			if tightest == nil || limits[i].Amount < tightest.Amount {
-				tightest = &limits[i]
+		switch {
+		case !isBudget(object):
+		case svc.Plain():
+			fmt.Fprintf(warnings, "Warning: %s: budgets are not simulated without a split, a deploy, --room or --trace NAME=FILE\n", object.Position())
+		default:
+			if err := b.add(object, s.peers, warnings); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return tightest, nil
+	return b, nil
 }
 
-// limitsOf returns a budget's limits in pods.
-func (s *Subject) limitsOf(object manifest.Object, warnings io.Writer) ([]budget.Limit, error) {
+func (b *Budgets) add(object manifest.Object, services []*Subject, warnings io.Writer) error {
 	var written v1alpha1.ScaleBudget
 	if _, err := object.DecodeStrict(&written); err != nil {
-		return nil, err
+		return err
 	}
 	parsed, problems := override.ParseBudget(&written)
 	if problems != nil {
-		return nil, fmt.Errorf("%s: %w", object.FieldPosition(problems[0].Field), problems[0])
+		return fmt.Errorf("%s: %w", object.FieldPosition(problems[0].Field), problems[0])
 	}
-	if !parsed.Selector.Matches(labels.Merge(s.service.Spec.Template.Labels, s.service.Labels)) {
-		return nil, nil
+	source := scoped{parsed, written.Namespace}
+	if !slices.ContainsFunc(services, source.covers) {
+		fmt.Fprintf(warnings, "Warning: %s: budget %q covers no Service of this run\n", object.Position(), written.Name)
+		return nil
 	}
-	var limits []budget.Limit
 	for _, name := range slices.Sorted(maps.Keys(parsed.Limits)) {
-		amount, each := parsed.Limits[name], s.perPod(name)
-		switch {
-		case name != corev1.ResourcePods && !strings.Contains(string(name), "/"):
+		if name != corev1.ResourcePods && !strings.Contains(string(name), "/") {
 			fmt.Fprintf(warnings, "Warning: %s: a limit on %s is not simulated, as the queue-proxy's part is not known\n", object.Position("spec", "limits"), name)
-		case each > 0:
-			limits = append(limits, budget.Limit{Budget: written.Name, Resource: string(name), Amount: amount.Value() / each})
+			continue
+		}
+		amount := parsed.Limits[name]
+		b.pool.Limits = append(b.pool.Limits, budget.Limit{Budget: written.Name, Resource: string(name), Amount: amount.Value()})
+		b.sources = append(b.sources, source)
+	}
+	return nil
+}
+
+// Join puts a Service under the limits that cover it, at the lowest of its priorities. With no limit it returns nil.
+func (b *Budgets) Join(s *Subject) *sim.Seat {
+	if len(b.sources) == 0 {
+		return nil
+	}
+	cost, priority := make([]int64, len(b.sources)), 0
+	for i, source := range b.sources {
+		if source.covers(s) {
+			cost[i], priority = s.perPod(corev1.ResourceName(b.pool.Limits[i].Resource)), max(priority, source.Priority(s.labels()))
 		}
 	}
-	return limits, nil
+	return b.pool.Join(cost, priority)
 }
 
 // perPod is how much one pod takes of pods, or of an extended resource.

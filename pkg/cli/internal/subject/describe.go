@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/lint"
-	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/cost"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
@@ -35,11 +33,6 @@ func (s *Subject) Annotations(forKPA bool) []string {
 		}
 	}
 	return lines
-}
-
-// ClusterSettings is the config-autoscaler that was read with the Service, if any was.
-func (s *Subject) ClusterSettings() []manifest.Object {
-	return slices.DeleteFunc(slices.Clone(s.objects), func(o manifest.Object) bool { return !lint.IsClusterSettings(o) })
 }
 
 // File is where the Service was written.

@@ -56,14 +56,14 @@ func (s *Subject) Overrides(origin time.Time, startTime time.Duration, warnings 
 		case wrong != "":
 			errs = append(errs, fmt.Errorf("%s: %s", object.Position("kind"), wrong))
 		case object.Is(group, "ScaleOverride"):
-			errs = append(errs, o.add(object, service))
+			errs = append(errs, o.add(object, s))
 		}
 	}
 	slices.SortStableFunc(o.rules, func(a, b *override.Rule) int { return cmp.Compare(a.Name, b.Name) })
 	return o, errors.Join(errs...)
 }
 
-func (o *Overrides) add(object manifest.Object, service *servingv1.Service) error {
+func (o *Overrides) add(object manifest.Object, s *Subject) error {
 	var parsed v1alpha1.ScaleOverride
 	unknown, err := object.DecodeStrict(&parsed)
 	if err != nil {
@@ -76,11 +76,14 @@ func (o *Overrides) add(object manifest.Object, service *servingv1.Service) erro
 	for _, p := range problems {
 		errs = append(errs, fmt.Errorf("%s: %w", object.FieldPosition(p.Field), p))
 	}
+	targeted := func(s *Subject) bool { return s.inNamespace(parsed.Namespace) && targets(rule, &s.service) }
 	switch {
 	case errs != nil:
 		return errors.Join(errs...)
-	case parsed.Namespace != "" && service.Namespace != "" && parsed.Namespace != service.Namespace, !targets(rule, service):
-		fmt.Fprintf(o.warnings, "Warning: %s: override %q does not target Service %q\n", object.Position("spec", "target"), rule.Name, service.Name)
+	case !targeted(s):
+		if !slices.ContainsFunc(s.peers, targeted) {
+			fmt.Fprintf(o.warnings, "Warning: %s: override %q does not target Service %q\n", object.Position("spec", "target"), rule.Name, s.service.Name)
+		}
 		return nil
 	case slices.ContainsFunc(o.rules, func(r *override.Rule) bool { return r.Name == rule.Name }):
 		return fmt.Errorf("%s: there is already an override %q", object.Position("metadata", "name"), rule.Name)

@@ -1,5 +1,5 @@
-// Package subject reads what a simulation is of: one Knative Service, the
-// cluster's defaults and any ScaleOverrides.
+// Package subject reads what a simulation is of: Knative Services, the
+// cluster's defaults, and any ScaleOverrides and ScaleBudgets.
 package subject
 
 import (
@@ -33,19 +33,14 @@ type Subject struct {
 	objects []manifest.Object
 	// component is nil unless written is an InferenceService.
 	component *kserve.Component
+	// peers is all the Services of the run, this one included.
+	peers []*Subject
 }
 
-// New refuses a Service whose figures would rest on a default in place of a bad
-// value. What else a cluster would refuse or ignore, it writes to warnings.
-// source names where the objects are from. component is that of an InferenceService, and may be empty.
-func New(source string, objects []manifest.Object, component string, warnings io.Writer) (_ *Subject, err error) {
+func newSubject(source string, objects []manifest.Object, component string, warnings io.Writer) (_ *Subject, err error) {
 	s := &Subject{objects: objects, Cluster: annotation.DefaultCluster()}
-	for _, o := range objects {
-		if lint.IsClusterSettings(o) {
-			if s.Cluster.Autoscaler, err = lint.ClusterSettings(o); err != nil {
-				return nil, err
-			}
-		}
+	if err := s.readCluster(); err != nil {
+		return nil, err
 	}
 	if s.written, err = onlyService(source, objects); err != nil {
 		return nil, err
@@ -65,19 +60,16 @@ func New(source string, objects []manifest.Object, component string, warnings io
 }
 
 func onlyService(source string, objects []manifest.Object) (manifest.Object, error) {
-	services := slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool {
-		return !o.Is(servingv1.SchemeGroupVersion.Group, "Service")
-	})
+	services := slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool { return !isKnativeService(o) })
 	if len(services) == 0 {
-		services = slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool {
-			return !o.Is(kserve.Group, kserve.Kind) && !o.Is(kserve.OldGroup, kserve.Kind)
-		})
+		services = slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool { return !isInferenceService(o) })
 	}
 	switch {
 	case len(services) == 0:
 		return manifest.Object{}, fmt.Errorf("%s: there is no Knative Service (apiVersion %s, kind Service) or InferenceService", source, servingv1.SchemeGroupVersion)
 	case len(services) > 1:
-		return manifest.Object{}, fmt.Errorf("%s: %s %q is a second one, after %q: give one at a time", services[1].Position(), services[1].Kind, services[1].Name, services[0].Name)
+		return manifest.Object{}, fmt.Errorf("%s: %s %q is a second one, after %q: give one at a time, or name them, as in --trace %[4]s=FILE",
+			services[1].Position(), services[1].Kind, services[1].Name, services[0].Name)
 	}
 	return services[0], nil
 }

@@ -108,7 +108,7 @@ func (a *Autoscaler) Scraped(now time.Duration, s load.Scrape) {
 }
 
 // Step implements sim.Autoscaler.
-func (a *Autoscaler) Step(now time.Duration, ready int32) sim.Order {
+func (a *Autoscaler) Step(now time.Duration, ready int32, _ time.Duration) sim.Order {
 	ticked := now >= a.nextTick
 	if ticked {
 		a.nextTick += tickInterval

@@ -10,6 +10,9 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
 )
 
+// activationBuffer follows the progress deadline, before the KPA gives up on pods that do not start.
+const activationBuffer = 30 * time.Second
+
 // phase is the PodAutoscaler's Active condition.
 type phase uint8
 
@@ -20,7 +23,7 @@ const (
 )
 
 // reconciler stands for the KPA's reconciler: the bounds, the way to zero and
-// the choice of path. Pods here always start, so activation never times out.
+// the choice of path.
 type reconciler struct {
 	min, max, initial        int32
 	window, grace, retention time.Duration
@@ -66,7 +69,9 @@ func (r *reconciler) reconcile(now time.Duration, ready int32, decision scaling.
 		if now < r.start.KeepFor && !r.unrouted && want < r.start.Pods {
 			want, why = r.start.Pods, sim.ByWarmStart
 		}
-		want, why = r.bound(max(want, 0), why)
+		// Serving calls a Revision unreachable once it has failed with no ready pod.
+		failed := !r.initialized && ready == 0 && now-r.start.At > r.start.Deadline
+		want, why = r.bound(max(want, 0), why, r.unrouted || failed)
 		bounded := want
 		if want = r.scale(now, bounded); r.replicas != bounded {
 			why = byHandshake
@@ -80,9 +85,9 @@ func (r *reconciler) reconcile(now time.Duration, ready int32, decision scaling.
 	return sim.Order{Replicas: r.replicas, Reason: why, Serve: serve, Ready: r.initialized}
 }
 
-func (r *reconciler) bound(want int32, why string) (int32, string) {
+func (r *reconciler) bound(want int32, why string, unreachable bool) (int32, string) {
 	switch {
-	case r.unrouted && (r.max == 0 || want <= r.max):
+	case unreachable && (r.max == 0 || want <= r.max):
 	case !r.initialized && want < r.initial && r.min < r.initial:
 		return r.initial, byInitial
 	case want < r.min:
@@ -98,8 +103,10 @@ func (r *reconciler) scale(now time.Duration, want int32) int32 {
 	switch {
 	case want > 0:
 		r.replicas = want
-	case r.phase == activating:
+	case r.phase == activating && now-r.since < r.start.Deadline+activationBuffer:
 		return unknown
+	case r.phase == activating:
+		r.replicas = 0
 	case r.phase == active && now-r.since < r.window:
 		r.replicas = 1
 		return 1

@@ -22,9 +22,9 @@ var reasonColors = []string{"#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2
 // page is what the template shows. The charts are SVG with one unit for each
 // column and each pod or request; a script adds only the readout.
 type page struct {
-	Title, Headline string
-	Summary         [][]string
-	// Read and Warnings are what was said of the trace.
+	Title    string
+	Sections []section
+	// Read and Warnings are what was said of the traces and the runs.
 	Read, Warnings []string
 	// Zone names the clock, if the times are a clock's. Start is its reading at time 0, in milliseconds as if it were UTC's.
 	Zone  string
@@ -38,6 +38,8 @@ type page struct {
 	Timed bool
 	Ticks []tick
 	Runs  []pageRun
+	// reasons is in the order of their colours.
+	reasons []string
 }
 
 // millis is a time on an axis.
@@ -66,25 +68,41 @@ func (s *Simulation) WriteHTML(w io.Writer) error {
 	for _, r := range s.Runs {
 		seconds = max(seconds, r.Timeline.Len())
 	}
-	p := page{Title: display.Escaped(s.Service), Headline: s.headline(), Summary: s.summary(), Width: (seconds + maxColumns - 1) / maxColumns}
+	p := page{Title: display.Escaped(s.Service), Sections: s.sections(), Warnings: s.Warnings(), Width: (seconds + maxColumns - 1) / maxColumns}
 	p.Columns = (seconds + p.Width - 1) / p.Width
 	p.Ticks, p.Timed = ticks(p.Columns*p.Width, s.Start), s.timed()
-	if s.Input != nil {
-		p.Read, p.Warnings = s.Input.Describe(), s.Input.Warnings
-	}
 	if _, offset := s.Start.Zone(); !s.Start.IsZero() {
 		p.Zone, p.Start = strings.TrimSuffix("UTC"+s.Start.Format("Z07:00"), "Z"), (s.Start.Unix()+int64(offset))*1000
 	}
-	var known []string
+	for _, service := range s.each() {
+		prefix := ""
+		if s.Services != nil {
+			prefix = display.Escaped(service.Service) + ": "
+		}
+		p.add(&service, prefix)
+	}
+	p.MostPods, p.MostLoad, p.MostWait, p.MostLatency = axisTop(p.MostPods), axisTop(p.MostLoad), p.MostWait.top(), p.MostLatency.top()
+	return pageTemplate.Execute(w, p)
+}
+
+// add draws the runs of one Service. prefix tells it from the others.
+func (p *page) add(s *Simulation, prefix string) {
+	if s.Input != nil {
+		p.Read = append(p.Read, prefix+strings.Join(s.Input.Describe(), " "))
+		for _, warning := range s.Input.Warnings {
+			p.Warnings = append(p.Warnings, prefix+warning)
+		}
+	}
 	for _, r := range s.Runs {
 		columns, reasons := condense(&r.Timeline, p.Width)
 		run := drawRun(&r, columns)
+		run.Name = prefix + run.Name
 		for _, sh := range reasons {
-			if !slices.Contains(known, sh.reason) {
-				known = append(known, sh.reason)
+			if !slices.Contains(p.reasons, sh.reason) {
+				p.reasons = append(p.reasons, sh.reason)
 			}
 			run.Reasons = append(run.Reasons, pageReason{
-				Name: sh.reason, Color: reasonColors[slices.Index(known, sh.reason)%len(reasonColors)],
+				Name: sh.reason, Color: reasonColors[slices.Index(p.reasons, sh.reason)%len(reasonColors)],
 				Share: fmt.Sprintf("%.1f%%", 100*float64(sh.seconds)/float64(r.Timeline.Len())),
 				Path:  area(columns, func(c column) int32 { return oneIf(c.Reason == sh.reason) }),
 			})
@@ -95,8 +113,6 @@ func (s *Simulation) WriteHTML(w io.Writer) error {
 		}
 		p.Runs = append(p.Runs, run)
 	}
-	p.MostPods, p.MostLoad, p.MostWait, p.MostLatency = axisTop(p.MostPods), axisTop(p.MostLoad), p.MostWait.top(), p.MostLatency.top()
-	return pageTemplate.Execute(w, p)
 }
 
 func drawRun(r *Run, columns []column) pageRun {

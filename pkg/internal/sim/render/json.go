@@ -56,6 +56,14 @@ func micros(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }
 func (s *Simulation) WriteJSON(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	fmt.Fprint(out, "{")
+	if err := s.writeFields(out); err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "}")
+	return out.Flush()
+}
+
+func (s *Simulation) writeFields(out *bufio.Writer) error {
 	if s.Input != nil {
 		input, err := json.MarshalIndent(inputOf(s.Input), "", "  ")
 		if err != nil {
@@ -82,8 +90,31 @@ func (s *Simulation) WriteJSON(w io.Writer) error {
 		}
 		fmt.Fprint(out, "\n}")
 	}
-	fmt.Fprintln(out, "]}")
-	return out.Flush()
+	fmt.Fprint(out, "]")
+	return s.writeServices(out)
+}
+
+func (s *Simulation) writeServices(out *bufio.Writer) error {
+	if s.Services == nil {
+		return nil
+	}
+	fmt.Fprint(out, `, "services": [`)
+	for i := range s.Services {
+		name, err := json.Marshal(s.Services[i].Service)
+		if err != nil {
+			return err
+		}
+		if i > 0 {
+			fmt.Fprint(out, ", ")
+		}
+		fmt.Fprintf(out, `{"name": %s, `, name)
+		if err := s.Services[i].writeFields(out); err != nil {
+			return err
+		}
+		fmt.Fprint(out, "}")
+	}
+	fmt.Fprint(out, "]")
+	return nil
 }
 
 // writeTimeline adds a timeline to the head of an object, and leaves that open.

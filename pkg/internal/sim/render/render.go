@@ -28,6 +28,8 @@ type Simulation struct {
 	// Start is the wall clock at time 0, or zero.
 	Start time.Time
 	Runs  []Run
+	// Services has the Simulation of each, if this is the sum of several.
+	Services []Simulation
 }
 
 // Run is the result of one autoscaler on one Service.
@@ -134,7 +136,9 @@ func (s *Simulation) timed() bool { return len(s.Runs[0].Scenario.Steps) == 0 }
 
 func (s *Simulation) headline() string {
 	first, pods := s.Runs[0], describePods(s.Runs[0].Scenario)
-	if last := s.Runs[len(s.Runs)-1]; last.Scenario.Slots != first.Scenario.Slots {
+	if s.Services != nil {
+		pods = s.Service + " together"
+	} else if last := s.Runs[len(s.Runs)-1]; last.Scenario.Slots != first.Scenario.Slots {
 		pods += fmt.Sprintf("; %s has containerConcurrency %d", display.Printable(last.Name), last.Scenario.Slots)
 	}
 	if first.Price.IsSet() {
@@ -180,13 +184,21 @@ func (s *Simulation) summary() [][]string {
 
 // WriteTable writes the summary for people.
 func (s *Simulation) WriteTable(w io.Writer) error {
-	table := display.NewTable(w)
-	fmt.Fprintf(table, "%s\n\n", s.headline())
-	for _, row := range s.summary() {
-		fmt.Fprintln(table, strings.Join(row, "\t"))
+	for i, section := range s.sections() {
+		table := display.NewTable(w)
+		if i > 0 {
+			fmt.Fprintln(table)
+		}
+		fmt.Fprintf(table, "%s\n\n", section.Headline)
+		for _, row := range section.Summary {
+			fmt.Fprintln(table, strings.Join(row, "\t"))
+		}
+		if err := table.Flush(); err != nil {
+			return err
+		}
+		if err := section.of.writeRevisions(w); err != nil {
+			return err
+		}
 	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	return s.writeRevisions(w)
+	return nil
 }

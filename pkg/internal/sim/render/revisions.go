@@ -15,16 +15,18 @@ type revisionFigures struct {
 	CreatedAtSeconds float64 `json:"createdAtSeconds"`
 	// ReadyAtSeconds is absent for one that never became ready.
 	ReadyAtSeconds *float64 `json:"readyAtSeconds,omitempty"`
-	TrafficPercent int64    `json:"trafficPercent"`
-	Desired        int32    `json:"desired"`
-	PodSeconds     float64  `json:"podSeconds"`
-	Requests       int      `json:"requests"`
+	// MissedDeadlineAtSeconds is absent for one that kept its progress deadline.
+	MissedDeadlineAtSeconds float64 `json:"missedDeadlineAtSeconds,omitempty"`
+	TrafficPercent          int64   `json:"trafficPercent"`
+	Desired                 int32   `json:"desired"`
+	PodSeconds              float64 `json:"podSeconds"`
+	Requests                int     `json:"requests"`
 }
 
 func revisionFiguresOf(r *sim.RevisionResult) revisionFigures {
 	f := revisionFigures{
 		Name: r.Name, CreatedAtSeconds: r.CreatedAt.Seconds(), TrafficPercent: r.Percent,
-		Desired: r.Pods, PodSeconds: micros(r.PodSeconds), Requests: r.Requests,
+		Desired: r.Pods, PodSeconds: micros(r.PodSeconds), Requests: r.Requests, MissedDeadlineAtSeconds: micros(r.MissedAt.Seconds()),
 	}
 	if r.Ready {
 		at := micros(r.ReadyAt.Seconds())

@@ -10,7 +10,9 @@ import (
 )
 
 // Span is the time from the first arrival to the last.
-func (t *Trace) Span() time.Duration { return t.Requests[len(t.Requests)-1].Arrival }
+func (t *Trace) Span() time.Duration {
+	return t.Requests[len(t.Requests)-1].Arrival - t.Requests[0].Arrival
+}
 
 // MeanDuration is that of the requests.
 func (t *Trace) MeanDuration() time.Duration {

@@ -18,7 +18,7 @@ const (
 
 // Request is one request.
 type Request struct {
-	// Arrival is since the first request of the trace.
+	// Arrival is since the first request of the trace or, after Align, of any trace.
 	Arrival time.Duration
 	// Duration is how long it holds a slot, waiting left out.
 	Duration time.Duration
@@ -33,6 +33,8 @@ type Trace struct {
 	// Form and Fields are phrases, and Notes and Warnings sentences.
 	Form                    string
 	Fields, Notes, Warnings []string
+	// origin is the first arrival as the file gives it.
+	origin time.Duration
 }
 
 // startAtZero sorts the requests and counts their arrivals from the first, which it returns.
@@ -41,11 +43,11 @@ func (t *Trace) startAtZero() time.Duration {
 	slices.SortFunc(t.Requests, func(a, b Request) int {
 		return cmp.Or(cmp.Compare(a.Arrival, b.Arrival), cmp.Compare(a.Duration, b.Duration))
 	})
-	origin := t.Requests[0].Arrival
+	t.origin = t.Requests[0].Arrival
 	for i := range t.Requests {
-		t.Requests[i].Arrival -= origin
+		t.Requests[i].Arrival -= t.origin
 	}
-	return origin
+	return t.origin
 }
 
 // Length is when the last request would end if none waited.

@@ -44,7 +44,13 @@ func (g Goal) Of(t sim.Times) float64 {
 }
 
 // MetBy reports whether requests were served, and soon enough. Losing callers
-// shortens the waits, so no more than 1% of them may be lost.
+// shortens the waits, so no more than 1% of them may be lost. A deploy
+// that Serving fails saves pods, so there may be none.
 func (g Goal) MetBy(r *sim.Result) bool {
+	for i := range r.Revisions {
+		if r.Revisions[i].Late() {
+			return false
+		}
+	}
 	return r.Unserved == 0 && 100*r.Lost() <= r.Requests && g.Wait(r) <= g.Seconds
 }
