@@ -23,6 +23,7 @@ var (
 	duration = flag.Duration("chaos.duration", 10*time.Minute, "how long faults keep coming")
 	quiet    = flag.Duration("chaos.quiet", 45*time.Second, "how long there must be no write at the end")
 	only     = flag.String("chaos.faults", "", "regular expression that picks the faults by name")
+	own      = flag.Bool("chaos.own", false, "break only Headroom's own parts, and excuse nothing")
 	output   = flag.String("chaos.history", "", "file to save the history in")
 )
 
@@ -70,7 +71,7 @@ func (d dice) seconds(low, high float64) time.Duration {
 }
 
 func TestChaos(t *testing.T) {
-	r := &run{Rig: rig.NewSerial(t), history: history.History{Seed: *seed, Quiet: *quiet}, pods: map[string]map[string]bool{}}
+	r := &run{Rig: rig.NewSerial(t), history: history.History{Seed: *seed, Own: *own, Quiet: *quiet}, pods: map[string]map[string]bool{}}
 	r.RequireLocal()
 	var err error
 	r.chosen, err = regexp.Compile(*only)
@@ -90,8 +91,9 @@ func TestChaos(t *testing.T) {
 		disturbing.Go(func() { workloads[i].shape(loads[i], newDice(i)) })
 	}
 	// The controllers' gaps outlast a takeover: with no leader, nothing could break a rule.
-	disturbing.Go(func() { r.deal(controlFaults, newDice(100), 30, *duration) })
-	disturbing.Go(func() { r.deal(pathFaults, newDice(101), min(24, duration.Seconds()/4), *duration) })
+	disturbing.Go(func() { r.deal(controlFaults, newDice(100), min(30, duration.Seconds()/3), *duration) })
+	disturbing.Go(func() { r.deal(pathFaults, newDice(101), min(24, duration.Seconds()/6), *duration) })
+	disturbing.Go(func() { r.deal(webhookFaults, newDice(105), min(60, duration.Seconds()/3), *duration) })
 	disturbing.Go(r.dealServingFaults)
 	disturbing.Go(func() { r.deal(deploys, newDice(104), 90, *duration) })
 	disturbing.Wait()

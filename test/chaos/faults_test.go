@@ -37,9 +37,13 @@ var (
 		{name: "pause the leader", targets: leader, cause: signal("STOP"), undo: signal("CONT"), shortest: 12, longest: 18},
 		{name: "kill both controllers", targets: all(controllers), cause: signal("KILL")},
 		{name: "stall the leader", targets: leader, cause: signal("STOP"), undo: signal("CONT"), shortest: 3, longest: 9},
-		{name: "kill the webhooks", targets: all(webhooks), cause: signal("KILL")},
 		{name: "replace both controllers", targets: all(controllers), cause: remove},
 		{name: "kill a controller", targets: one(controllers), cause: signal("KILL")},
+	}
+	webhookFaults = []fault{
+		{name: "hang the webhooks", targets: all(webhooks), cause: signal("STOP"), undo: signal("CONT"), shortest: 8, longest: 20},
+		{name: "kill the webhooks", targets: all(webhooks), cause: signal("KILL")},
+		{name: "replace the webhooks", targets: all(webhooks), cause: remove},
 	}
 	pathFaults = []fault{
 		{name: "pause both relays", targets: all(relays), cause: signal("STOP"), undo: signal("CONT"), shortest: 8, longest: 12, silences: true, harm: history.NoRelay},
@@ -48,6 +52,7 @@ var (
 		{name: "pause a relay", targets: one(relays), cause: signal("STOP"), undo: signal("CONT"), shortest: 5, longest: 25},
 		{name: "kill both relays", targets: all(relays), cause: signal("KILL"), harm: history.NoRelay},
 		{name: "replace a relay", targets: one(relays), cause: remove},
+		{name: "replace both relays", targets: all(relays), cause: remove, harm: history.NoRelay},
 	}
 	servingFaults = []fault{
 		// It lasts until they have turned unready, which takes 25 s, and ends before they are restarted for it.
@@ -63,6 +68,9 @@ var (
 
 // dealServingFaults spends the first half of the run with one activator, and the second with three.
 func (r *run) dealServingFaults() {
+	if *own {
+		return
+	}
 	r.deal(servingFaults, newDice(102), 36, *duration/2)
 	if r.now() >= *duration || len(r.choose(servingFaults)) == 0 {
 		return
@@ -92,7 +100,9 @@ func (r *run) deal(deck []fault, d dice, longest float64, end time.Duration) {
 
 // choose returns a copy of a deck, with only the faults that the run was asked for.
 func (r *run) choose(deck []fault) []fault {
-	return slices.DeleteFunc(slices.Clone(deck), func(f fault) bool { return !r.chosen.MatchString(f.name) })
+	return slices.DeleteFunc(slices.Clone(deck), func(f fault) bool {
+		return !r.chosen.MatchString(f.name) || *own && f.harm.ReachesRequests()
+	})
 }
 
 // inflict records what it did, which may be less than it tried: a target can be down already.

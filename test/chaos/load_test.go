@@ -67,7 +67,15 @@ var workloads = []workload{
 		shape:   steady(1),
 		crowd:   7,
 	},
-	{Service: history.Service{Name: deployed, Deployed: true, Max: 2, Capacity: 2, Rest: 2}, hard: true, shape: steady(3)},
+	{
+		Service: history.Service{
+			Name: deployed, Min: 1, Max: 3, Capacity: 2, Rest: 2,
+			Up: history.Rule{Pods: 1, Period: 5 * time.Second}, Down: history.Rule{Pods: 1, Period: 5 * time.Second},
+		},
+		hard:  true,
+		shape: swings(6),
+		crowd: 3,
+	},
 	{Service: history.Service{Name: "idle", Max: 1, Capacity: 1}, extra: []string{"initial-scale", "0"}, shape: func(*callers, dice) {}},
 	{
 		Service: history.Service{Name: "kpa-crowded", KPA: true, Min: 1, Max: 2, Capacity: 4},
@@ -131,6 +139,17 @@ func bursts(most int) func(*callers, dice) {
 				if !c.run.sleep(length) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// swings goes between one caller and most, so that there is a request to lose at every moment.
+func swings(most int) func(*callers, dice) {
+	return func(c *callers, d dice) {
+		for n := most; ; n = most + 1 - n {
+			if c.set(n); !c.run.sleep(d.seconds(14, 24)) {
+				return
 			}
 		}
 	}

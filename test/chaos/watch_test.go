@@ -4,7 +4,6 @@ package chaos
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"knative.dev/serving/pkg/apis/serving"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/test/chaos/history"
 	"github.com/headroom-autoscaler/headroom/test/internal/rig"
@@ -49,7 +49,8 @@ func (r *run) watch(ctx context.Context) {
 	mark := func(o *object) string { return o.GetAnnotations()["controller.kubernetes.io/pod-deletion-cost"] }
 	whole := (*object).GetResourceVersion
 
-	go r.follow(ctx, deployments, r.Namespace, metav1.ListOptions{}, r.noteCounts())
+	go r.follow(ctx, deployments, r.Namespace, metav1.ListOptions{}, r.noteCounts)
+	go r.follow(ctx, resource(serving.GroupName, "v1", "revisions"), r.Namespace, metav1.ListOptions{}, r.noteReplaced)
 	go r.follow(ctx, deployments, r.Namespace, ofOurs, r.noteWrite(generation))
 	go r.follow(ctx, pods, r.Namespace, ofOurs, r.noteWrite(mark))
 	go r.follow(ctx, resource("autoscaling.internal.knative.dev", "v1alpha1", "podautoscalers"), r.Namespace, ofOurs, r.noteWrite(whole))
@@ -106,33 +107,41 @@ func (r *run) follow(ctx context.Context, kind schema.GroupVersionResource, name
 	}
 }
 
-// noteCounts records the pods that each Service asks for in all, and the ready ones of its newest Revision.
-func (r *run) noteCounts() observer {
-	asked := map[string]map[string]int{} // By Service and Deployment.
-	return func(o *object, _ bool) {
-		name := o.GetLabels()[serving.ServiceLabelKey]
-		s := &r.history.Services[slices.IndexFunc(r.history.Services, func(s history.Service) bool { return s.Name == name })]
-		if asked[name] == nil {
-			asked[name] = map[string]int{}
+// revision finds the record of the Revision that an object belongs to, or begins it.
+func (r *run) revision(o *object, name string) (*history.Service, *history.Revision) {
+	service := o.GetLabels()[serving.ServiceLabelKey]
+	s := &r.history.Services[slices.IndexFunc(r.history.Services, func(s history.Service) bool { return s.Name == service })]
+	i, found := slices.BinarySearchFunc(s.Revisions, name, func(v history.Revision, name string) int { return strings.Compare(v.Name, name) })
+	if !found {
+		s.Revisions = slices.Insert(s.Revisions, i, history.Revision{Name: name})
+	}
+	return s, &s.Revisions[i]
+}
+
+// noteCounts records the pods that each Revision asks for, and the ready ones of each Service's newest.
+func (r *run) noteCounts(o *object, _ bool) {
+	s, revision := r.revision(o, o.GetLabels()[serving.RevisionLabelKey])
+	now := history.Span{From: r.now(), To: r.now()}
+	written := now
+	// A watch may be late. The API server's own note of the write is never, but is cut to the second.
+	for _, entry := range o.GetManagedFields() {
+		if entry.Manager == "headroom" && len(revision.Counts) > 0 {
+			written.From = entry.Time.Sub(r.began)
+			written.To = min(written.To, written.From+time.Second)
 		}
-		asked[name][o.GetName()] = number(o, "spec", "replicas")
-		total := 0
-		for _, replicas := range asked[name] {
-			total += replicas
-		}
-		now := history.Span{From: r.now(), To: r.now()}
-		written := now
-		// A watch may be late. The API server's own note of the write is never, but is cut to the second.
-		for _, entry := range o.GetManagedFields() {
-			if entry.Manager == "headroom" && len(s.Counts) > 0 && !s.Deployed {
-				written.From = entry.Time.Sub(r.began)
-				written.To = min(written.To, written.From+time.Second)
-			}
-		}
-		s.Counts = appendChange(s.Counts, history.Count{Span: written, Replicas: total})
-		if newest := slices.Max(slices.Collect(maps.Keys(asked[name]))); o.GetName() == newest {
-			s.Ready = appendChange(s.Ready, history.Count{Span: now, Replicas: number(o, "status", "readyReplicas")})
-		}
+	}
+	revision.Counts = appendChange(revision.Counts, history.Count{Span: written, Replicas: number(o, "spec", "replicas")})
+	if revision == &s.Revisions[len(s.Revisions)-1] {
+		s.Ready = appendChange(s.Ready, history.Count{Span: now, Replicas: number(o, "status", "readyReplicas")})
+	}
+}
+
+// noteReplaced goes by Serving's own note of when it took a Revision out of the Route, which is never late.
+func (r *run) noteReplaced(o *object, _ bool) {
+	_, revision := r.revision(o, o.GetName())
+	at, err := time.Parse(time.RFC3339, o.GetAnnotations()[serving.RoutingStateModifiedAnnotationKey])
+	if revision.Replaced = 0; err == nil && o.GetLabels()[serving.RoutingStateLabelKey] == string(servingv1.RoutingStateReserve) {
+		revision.Replaced = at.Sub(r.began)
 	}
 }
 

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -20,6 +21,8 @@ func counts(pairs ...int) []Count {
 	return all
 }
 
+func only(pairs ...int) []Revision { return []Revision{{Counts: counts(pairs...)}} }
+
 // sound has five callers from 10 s to 60 s, the relays paused from 100 s to 120 s, the API server away at 200 s
 // and the activators hung at 270 s.
 func sound() *History {
@@ -27,10 +30,10 @@ func sound() *History {
 	return &History{
 		Services: []Service{{
 			Name: "shop", Min: 1, Max: 6, Capacity: 1, Rest: 1, Served: 100,
-			Up:     Rule{Pods: 2, Period: 20 * time.Second},
-			Down:   Rule{Percent: 50, Period: 10 * time.Second},
-			Counts: counts(0, 1, 10, 3, 30, 5, 70, 2, 80, 1),
-			Levels: []Level{{10 * time.Second, 5}, {60 * time.Second, 0}},
+			Up:        Rule{Pods: 2, Period: 20 * time.Second},
+			Down:      Rule{Percent: 50, Period: 10 * time.Second},
+			Revisions: only(0, 1, 10, 3, 30, 5, 70, 2, 80, 1),
+			Levels:    []Level{{10 * time.Second, 5}, {60 * time.Second, 0}},
 		}},
 		Faults: []Fault{
 			{Span: seconds(100, 120), Name: "pause both relays", Harm: NoRelay, NoReports: &noReports},
@@ -45,11 +48,11 @@ func sound() *History {
 func TestCheck(t *testing.T) {
 	type change func(*History, *Service)
 	asks := func(pairs ...int) change {
-		return func(_ *History, s *Service) { s.Counts = counts(pairs...) }
+		return func(_ *History, s *Service) { s.Revisions = only(pairs...) }
 	}
 	activated := func(pairs ...int) change {
 		return func(_ *History, s *Service) {
-			s.Min, s.Rest, s.Activation, s.Counts = 0, 0, 3, counts(pairs...)
+			s.Min, s.Rest, s.Activation, s.Revisions = 0, 0, 3, only(pairs...)
 		}
 	}
 	loses := func(from, to int) change {
@@ -74,6 +77,19 @@ func TestCheck(t *testing.T) {
 			h.Restarts = []time.Duration{20 * time.Second, 60 * time.Second}
 		}
 	}
+	// The deploy is at 35 s, and the traffic moves at 45 s.
+	leaves, takesOver := counts(0, 1, 10, 3, 30, 5, 48, 0), counts(35, 1, 36, 5, 70, 2, 80, 1)
+	deploy := func(old, next []Count) change {
+		return func(_ *History, s *Service) {
+			s.Revisions = []Revision{{Counts: old, Replaced: 45 * time.Second}, {Counts: next}}
+		}
+	}
+	own := func(also change) change {
+		return func(h *History, s *Service) {
+			h.Own, h.Faults = true, h.Faults[:1]
+			also(h, s)
+		}
+	}
 	tests := []struct {
 		name   string
 		change change
@@ -84,7 +100,7 @@ func TestCheck(t *testing.T) {
 		{"above max-scale", func(_ *History, s *Service) { s.Max = 4 }, []Property{Bounds}},
 		{"below min-scale", asks(0, 1, 70, 0, 90, 1), []Property{Bounds}},
 		{"a KPA Service out of bounds", func(h *History, _ *Service) {
-			h.Services = append(h.Services, Service{KPA: true, Max: 2, Served: 1, Counts: counts(0, 3)})
+			h.Services = append(h.Services, Service{KPA: true, Max: 2, Served: 1, Revisions: only(0, 3)})
 		}, []Property{Bounds}},
 
 		{"one step too large", asks(0, 1, 10, 4, 70, 2, 80, 1), []Property{Velocity}},
@@ -92,7 +108,7 @@ func TestCheck(t *testing.T) {
 		{"down too far", asks(0, 1, 10, 3, 30, 5, 70, 1), []Property{Velocity}},
 		{"down too soon", asks(0, 1, 10, 3, 30, 5, 70, 2, 78, 1), []Property{Velocity}},
 		{"net change is what counts", asks(0, 3, 70, 1, 72, 5, 130, 2, 140, 1), nil},
-		{"a time that is not known exactly", func(_ *History, s *Service) { s.Counts[2].Span = seconds(28, 30) }, nil},
+		{"a time that is not known exactly", func(_ *History, s *Service) { s.Revisions[0].Counts[2].Span = seconds(28, 30) }, nil},
 		{"to activation-scale and from it to zero", activated(0, 0, 10, 3, 70, 0), nil},
 		{"past activation-scale on waking", activated(0, 0, 10, 4, 70, 3, 90, 0), []Property{Velocity}},
 		{"to zero from above activation-scale", activated(0, 0, 10, 3, 30, 5, 70, 0), []Property{Velocity}},
@@ -107,7 +123,7 @@ func TestCheck(t *testing.T) {
 		{"down while the callers are turned away", func(_ *History, s *Service) {
 			s.Lost = []Loss{{seconds(272, 272), "503"}}
 			s.Levels = []Level{{0, 2}, {290 * time.Second, 0}}
-			s.Counts = counts(0, 1, 10, 2, 275, 1)
+			s.Revisions = only(0, 1, 10, 2, 275, 1)
 		}, nil},
 
 		{"lost in a fault of ours", loses(105, 106), []Property{Requests}},
@@ -135,8 +151,32 @@ func TestCheck(t *testing.T) {
 		{"a crowd gets too few", crowded(0, 1, 320, 5), []Property{Recovery}},
 		{"a crowd loses them again", crowded(0, 1, 320, 6, 330, 5), []Property{Recovery}},
 		{"a sleeper left awake", func(_ *History, s *Service) { s.Min, s.Rest = 0, 0 }, []Property{Idle}},
-		{"two Revisions at once in a deploy", func(_ *History, s *Service) { s.Deployed, s.Counts = true, counts(0, 1, 10, 12, 20, 1) }, nil},
-		{"a replaced Revision left awake", func(_ *History, s *Service) { s.Deployed, s.Counts = true, counts(0, 1, 10, 3, 20, 2) }, []Property{Quiet}},
+
+		{"a deploy", deploy(leaves, takesOver), nil},
+		{"a replaced Revision left awake", deploy(counts(0, 1, 10, 3, 30, 5, 48, 1), takesOver), []Property{Quiet}},
+		{"a successor above max-scale", deploy(leaves, counts(35, 1, 36, 7, 70, 3, 80, 1)), []Property{Bounds}},
+		{"a successor below min-scale", deploy(leaves, counts(35, 1, 36, 0, 37, 5, 70, 2, 80, 1)), []Property{Bounds}},
+		{"a successor down too far", deploy(leaves, counts(35, 1, 36, 5, 70, 1)), []Property{Velocity}},
+		{"a successor down under its load", deploy(leaves, counts(35, 1, 36, 5, 55, 4, 70, 2, 80, 1)), []Property{FreshData}},
+		{"a successor up too far after the handover", deploy(leaves, counts(35, 1, 36, 5, 70, 2, 80, 1, 130, 4, 150, 2, 160, 1)), []Property{Velocity}},
+		{"a successor up further than it inherits", func(h *History, s *Service) {
+			deploy(counts(0, 1, 10, 2, 48, 0), takesOver)(h, s)
+			s.Levels[0].Callers = 2
+		}, []Property{Velocity}},
+		{"a predecessor up too far", deploy(counts(0, 1, 10, 5, 48, 0), takesOver), []Property{Velocity}},
+		{"a predecessor gone before its traffic", deploy(counts(0, 1, 10, 3, 30, 5, 44, 0), takesOver), []Property{Bounds, Velocity, FreshData}},
+
+		{"own faults", own(func(*History, *Service) {}), nil},
+		{"own faults, and one request lost", own(loses(105, 106)), []Property{Requests}},
+		{"own faults, and one late", own(func(_ *History, s *Service) { s.Late = []Span{seconds(105, 170)} }), []Property{Requests}},
+		{"own faults, and one of the KPA's lost", own(func(h *History, _ *Service) {
+			h.Services = append(h.Services, Service{KPA: true, Served: 1, Revisions: only(0, 1), Lost: []Loss{{seconds(105, 106), "no route to host"}}})
+		}), []Property{Requests}},
+		{"own faults, and a successor too fast", own(deploy(leaves, counts(35, 1, 36, 5, 70, 1))), []Property{Velocity}},
+		{"faults of others excuse nothing in a run of our own", func(h *History, s *Service) {
+			loses(271, 272)(h, s)
+			h.Own = true
+		}, []Property{Evidence, Evidence, Requests}},
 
 		{"a restart after losing the relays", restarted(130 * time.Second), nil},
 		{"a restart before any fault", restarted(90 * time.Second), []Property{Restarts}},
@@ -164,6 +204,29 @@ func TestCheck(t *testing.T) {
 			}
 			if diff := cmp.Diff(test.want, got); diff != "" {
 				t.Errorf("violations %v (-want +got):\n%s", violations, diff)
+			}
+		})
+	}
+}
+
+func TestTheSummaryGivesTheShareThatWasExcused(t *testing.T) {
+	tests := []struct {
+		name string
+		own  bool
+		more []Fault
+		want string
+	}{
+		{"each fault and its aftermath", false, nil, "excused for 12% of the run: 50s of 6m40s"},
+		{"overlaps count once", false, []Fault{{Span: seconds(190, 205), Harm: ProxiedRequest}, {Span: seconds(201, 202), Harm: AnyRequest}}, "15% of the run: 1m0s of"},
+		{"nothing after the end counts", false, []Fault{{Span: seconds(390, 395), Harm: AnyRequest}}, "15% of the run: 1m0s of"},
+		{"own faults", true, nil, "excused for 0% of the run: 0s of"},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			h := sound()
+			h.Own, h.Faults = test.own, append(h.Faults, test.more...)
+			if got := h.Summary(); !strings.Contains(got, test.want) {
+				t.Errorf("the summary lacks %q:\n%s", test.want, got)
 			}
 		})
 	}

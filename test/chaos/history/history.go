@@ -6,7 +6,9 @@ import "time"
 
 // History is all that a run saw. Times count from its start.
 type History struct {
-	Seed     uint64
+	Seed uint64
+	// Own is set for a run with only Headroom's own faults, in which nothing is excused.
+	Own      bool
 	Services []Service
 	Faults   []Fault
 	// Writes is each change to an object that Headroom maintains.
@@ -31,20 +33,41 @@ type Service struct {
 	KPA bool
 	// Direct is set where requests pass the activators by.
 	Direct bool
-	// Deployed is set where the run makes new Revisions. Counts is then their total, which no bound or pace applies to.
-	Deployed             bool
+	// The bounds and velocities are each Revision's.
 	Min, Max, Activation int
 	Up, Down             Rule
 	// Capacity is the requests that fill a pod, and Rest the count that is right once all is calm.
 	Capacity, Rest int
 
-	// Counts, Ready and Levels are oldest first. Ready is the ready pods of the newest Revision.
-	Counts, Ready []Count
-	Levels        []Level
-	Served        int
-	Lost          []Loss
+	// Revisions, Ready and Levels are oldest first. Ready is the ready pods of the newest Revision.
+	Revisions []Revision
+	Ready     []Count
+	Levels    []Level
+	Served    int
+	Lost      []Loss
 	// Late is the requests that were served, but after too long a wait.
 	Late []Span
+}
+
+// Revision is the pods that one Revision asked for, oldest first.
+type Revision struct {
+	Name   string
+	Counts []Count
+	// Replaced is when it lost its traffic to a newer one, or was overtaken before it had any. It is 0 until then.
+	Replaced time.Duration `json:",omitempty"`
+}
+
+func (r *Revision) replacedBy(t time.Duration) bool { return r.Replaced > 0 && r.Replaced <= t }
+
+// during returns the counts that may have been in force at some time in a span.
+func during(counts []Count, span Span) []int {
+	var found []int
+	for i, count := range counts {
+		if (i == 0 || count.From <= span.To) && (i == len(counts)-1 || counts[i+1].To >= span.From) {
+			found = append(found, count.Replicas)
+		}
+	}
+	return found
 }
 
 // Rule is a velocity: the most change from the count one Period ago, in Pods or in Percent. The zero value is no limit.

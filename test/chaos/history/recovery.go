@@ -28,7 +28,7 @@ func (s *Service) need() int {
 	if len(s.Levels) == 0 {
 		return 0
 	}
-	pods := (s.Levels[len(s.Levels)-1].Callers + s.Capacity - 1) / s.Capacity
+	pods := s.filledBy(s.Levels[len(s.Levels)-1].Callers)
 	if s.Max > 0 {
 		return min(pods, s.Max)
 	}
@@ -49,7 +49,15 @@ func (s *Service) supplied() (at time.Duration, ok bool) {
 	return at, ok
 }
 
-func (s *Service) atRest() bool { return s.KPA || last(s.Counts) == s.Rest }
+func (s *Service) atRest() bool { return s.KPA || s.pods() == s.Rest }
+
+// pods is what all the Revisions ask for in the end.
+func (s *Service) pods() (total int) {
+	for _, r := range s.Revisions {
+		total += last(r.Counts)
+	}
+	return total
+}
 
 func last(counts []Count) int {
 	if len(counts) == 0 {
@@ -72,9 +80,9 @@ func (c *checker) rest(s *Service) {
 	switch {
 	case s.atRest():
 	case s.Rest == 0:
-		c.report(Idle, c.End, s.Name, "it is left with %d pods and no caller", last(s.Counts))
+		c.report(Idle, c.End, s.Name, "it is left with %d pods and no caller", s.pods())
 	default:
-		c.report(Quiet, c.End, s.Name, "it rests at %d pods, want %d", last(s.Counts), s.Rest)
+		c.report(Quiet, c.End, s.Name, "it rests at %d pods, want %d", s.pods(), s.Rest)
 	}
 }
 
