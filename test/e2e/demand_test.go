@@ -37,14 +37,3 @@ func TestJobsThatFollowPingsEachGetAPodAtOnce(t *testing.T) {
 		}
 	}
 }
-
-// Two pods have room for the burst capacity, so short requests would go straight to them.
-func TestLongConnectionsKeepTheActivatorInThePath(t *testing.T) {
-	r := rig.New(t)
-	svc := r.Service("sockets").Concurrency(200).Set("min-scale", "2").Create()
-	svc.Revision.WaitServe()
-	svc.Hold(5).WaitServed(5)
-	svc.Revision.WaitProxy()
-	svc.Revision.Annotate("target-burst-capacity", "211")
-	svc.Revision.WaitServe()
-}

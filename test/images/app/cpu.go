@@ -4,8 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"log"
 	"os"
+	"runtime"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func work(hashes int) {
@@ -13,6 +17,27 @@ func work(hashes int) {
 	for range hashes {
 		sum = sha256.Sum256(sum[:])
 	}
+}
+
+// compute works until it has had d of CPU time, however long that takes. It gives way after each
+// small piece, so that requests share the CPU evenly.
+func compute(ctx context.Context, d time.Duration) {
+	for d > 0 && ctx.Err() == nil {
+		runtime.LockOSThread()
+		began := threadTime()
+		work(2000)
+		d -= threadTime() - began
+		runtime.UnlockOSThread()
+		runtime.Gosched()
+	}
+}
+
+func threadTime() time.Duration {
+	var t unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t); err != nil {
+		log.Fatalf("reading the thread's CPU time: %v", err)
+	}
+	return time.Duration(t.Nano())
 }
 
 // burn spins for a share of every tenth of a second, until d has passed.

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/gorilla/websocket"
 )
 
 // identity is the answer to every request. Limits are in millicores, and 0 is none.
@@ -26,11 +28,16 @@ func (id *identity) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		serveMetrics(w, r)
 		return
 	}
+	if websocket.IsWebSocketUpgrade(r) {
+		id.echo(w, r)
+		return
+	}
 	query := r.URL.Query()
 	sleepFor, sleepErr := time.ParseDuration(cmp.Or(query.Get("sleep"), "0"))
+	cpuTime, cpuErr := time.ParseDuration(cmp.Or(query.Get("cpu"), "0"))
 	burnFor, burnErr := time.ParseDuration(cmp.Or(query.Get("burn"), "0"))
 	millicores, shareErr := strconv.Atoi(cmp.Or(query.Get("millicores"), "1000"))
-	if err := errors.Join(sleepErr, burnErr, shareErr, setJobs(r)); err != nil {
+	if err := errors.Join(sleepErr, cpuErr, burnErr, shareErr, setJobs(r)); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
@@ -50,6 +57,7 @@ func (id *identity) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).Flush() // A client that has gone ends the context too.
 	}
 	sleep(r.Context(), sleepFor)
+	compute(r.Context(), cpuTime)
 	burn(r.Context(), burnFor, millicores)
 	if hold {
 		<-r.Context().Done()
@@ -63,6 +71,24 @@ func (id *identity) answer(w http.ResponseWriter) {
 	now.CPULimit = cpuLimit()
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(now) // Nobody is left to tell.
+}
+
+// echo serves a websocket until the client closes it.
+func (id *identity) echo(w http.ResponseWriter, r *http.Request) {
+	conn, err := new(websocket.Upgrader).Upgrade(w, r, nil)
+	if err != nil {
+		return // Upgrade has answered.
+	}
+	defer conn.Close()
+	for err = conn.WriteJSON(id); err == nil; {
+		var (
+			kind    int
+			message []byte
+		)
+		if kind, message, err = conn.ReadMessage(); err == nil {
+			err = conn.WriteMessage(kind, message)
+		}
+	}
 }
 
 func sleep(ctx context.Context, d time.Duration) {

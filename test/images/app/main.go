@@ -2,11 +2,14 @@
 // JSON about itself, after doing what the query asks:
 //
 //	?sleep=DURATION   wait
+//	?cpu=DURATION     compute for that much CPU time, which takes longer under a limit or beside other requests
 //	?burn=DURATION    keep a core busy; with &millicores=N, only that share of it
 //	?dial=HOST:PORT   connect there, and answer with the error if that fails
 //	?hold             send the answer first, and keep the request open until the client hangs up
 //	?jobs=N           set the gauge app_jobs, which /metrics serves
 //	?metrics=FAULT    make /metrics "hang", give "nan", or be "ok" again
+//
+// On a websocket it sends the same JSON, and then echoes each message.
 //
 // Its environment shapes its start:
 //

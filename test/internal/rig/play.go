@@ -2,7 +2,6 @@ package rig
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -36,10 +35,12 @@ func (r *Rig) Play(trace traffic.Trace, length, timeout time.Duration, services 
 		time.Sleep(time.Until(begin.Add(request.Arrival)))
 		for i, s := range services {
 			inFlight.Go(func() {
-				wait, gaveUp := s.play(request, timeout, logs[i].answered)
+				took, gaveUp := s.play(request, timeout, logs[i].answered)
 				mu.Lock()
 				defer mu.Unlock()
-				played[i].WaitSeconds.Mean += wait.Seconds() / float64(len(trace))
+				played[i].WaitSeconds.Mean += max(0, took-request.Duration).Seconds() / float64(len(trace))
+				played[i].LatencySeconds.Mean += took.Seconds() / float64(len(trace))
+				played[i].LatencySeconds.Max = max(played[i].LatencySeconds.Max, took.Seconds())
 				if gaveUp {
 					played[i].GaveUp++
 				}
@@ -55,13 +56,13 @@ func (r *Rig) Play(trace traffic.Trace, length, timeout time.Duration, services 
 	return played
 }
 
-func (s *Service) play(request traffic.Request, timeout time.Duration, answered func(Reply)) (wait time.Duration, gaveUp bool) {
+func (s *Service) play(request traffic.Request, timeout time.Duration, answered func(Reply)) (took time.Duration, gaveUp bool) {
 	ctx, cancel := context.WithTimeout(s.rig.Ctx, timeout)
 	defer cancel()
 	sent := time.Now()
-	err := s.Open(ctx, fmt.Sprintf("sleep=%dus", request.Duration.Microseconds()), answered)
+	err := s.Open(ctx, s.work(request.Duration), answered)
 	if err != nil && ctx.Err() == nil {
 		s.rig.T.Errorf("the request at %v failed: %v", request.Arrival, err)
 	}
-	return max(0, time.Since(sent)-request.Duration), err != nil && ctx.Err() != nil
+	return time.Since(sent), err != nil && ctx.Err() != nil
 }

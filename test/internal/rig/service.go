@@ -18,6 +18,8 @@ type Service struct {
 
 	rig  *Rig
 	host string
+	// cpuLimit is in millicores, and set by Computes.
+	cpuLimit int64
 }
 
 // Route waits until a Route of its own is ready, and returns a Service that is good only for sending requests to it.

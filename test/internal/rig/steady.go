@@ -47,7 +47,7 @@ func (l *Steady) call(s *Service, work time.Duration) {
 	ctx, cancel := context.WithTimeout(s.rig.Ctx, s.rig.Timeout)
 	defer cancel()
 	c := Call{Sent: time.Now()}
-	c.Err = s.Open(ctx, "sleep="+work.String(), func(r Reply) { c.Revision = r.Revision })
+	c.Err = s.Open(ctx, s.work(work), func(r Reply) { c.Revision = r.Revision })
 	c.Waited = max(time.Since(c.Sent)-work, 0)
 	l.mu.Lock()
 	defer l.mu.Unlock()
