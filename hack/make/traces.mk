@@ -3,9 +3,10 @@ BENCH_FLAGS ?=
 TRACE ?=
 REPLAY_CUT ?= -for 4m
 REPLAY_FLAGS ?=
+REPLAY_TEST := TestReplay
 SEEDS ?= 10
 
-.PHONY: bench-traces bench-sweep replay
+.PHONY: bench-traces bench-sweep replay replay-cpu
 
 bench-traces: ## Simulate Headroom and the KPA on the traces in TRACES=dir, and on generated ones.
 	@go run ./test/traces -traces '$(TRACES)' $(BENCH_FLAGS)
@@ -15,5 +16,8 @@ bench-sweep: ## Simulate both on generated events of many kinds, and list Headro
 
 replay: modules ## Replay a part of TRACE=file on the local cluster under both classes, beside its simulation.
 	go build -o bin/kn-headroom ./cmd/kn-headroom
-	$(IN_CLUSTER) go test -tags e2e -count=1 -v -timeout 30m ./test/replay \
+	$(IN_CLUSTER) go test -tags e2e -count=1 -v -timeout 30m -run $(REPLAY_TEST) ./test/replay \
 		-cli '$(CURDIR)/bin/kn-headroom' -requests '$(abspath $(TRACE))' $(REPLAY_CUT) $(REPLAY_FLAGS)
+
+replay-cpu: ## The same for a steady load on a CPU-bound app, which slows as it fills.
+	@$(MAKE) replay REPLAY_TEST=TestCPUBound

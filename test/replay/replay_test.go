@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -28,6 +29,7 @@ var (
 	cli         = flag.String("cli", "", "path of kn-headroom")
 	concurrency = flag.Int64("concurrency", 8, "containerConcurrency")
 	startDelay  = flag.Duration("start-delay", 9*time.Second, "how long the app takes to listen")
+	cpuLimit    = flag.String("cpu-limit", "100m", "CPU limit of the CPU-bound app")
 	tolerance   = flag.Float64("tolerance", 0.2, "how far a measured figure may be from the simulated one")
 )
 
@@ -45,26 +47,54 @@ func TestMain(m *testing.M) {
 
 func TestReplay(t *testing.T) {
 	r := rig.New(t)
-	requests := readRequests(r)
 	define := func(name string) *rig.Builder {
 		return r.Service(name).Concurrency(*concurrency).Env("START_DELAY", startDelay.String()).Set("window-", "", "initial-scale", "0")
 	}
 	services := []*rig.Service{define("headroom").Create(), define("kpa").KPA().Create()}
+	replay(r, services, readRequests(r), meanWait)
+}
+
+// Each request needs a pod's whole CPU limit for 200 ms, so the load fills 2.4 pods. With no concurrency
+// limit, requests pile up inside the pods and slow each other down.
+func TestCPUBound(t *testing.T) {
+	r := rig.New(t)
+	define := func(name string) *rig.Builder {
+		return r.Service(name).CPU(*cpuLimit, *cpuLimit).Env("START_DELAY", "3s").Set("window-", "", "initial-scale", "0")
+	}
+	services := []*rig.Service{define("headroom").Create().Computes(), define("kpa").KPA().Create().Computes()}
+	replay(r, services, traffic.Paced(*partLength, traffic.Constant(12), traffic.Constant(0.2)), meanResponse, "--cores", "1")
+}
+
+// delay is a figure of what callers met, in seconds.
+type delay struct {
+	name string
+	of   func(*traffic.Figures) float64
+}
+
+var (
+	meanWait     = delay{"mean wait", func(f *traffic.Figures) float64 { return f.WaitSeconds.Mean }}
+	meanResponse = delay{"mean response time", func(f *traffic.Figures) float64 { return f.LatencySeconds.Mean }}
+)
+
+// replay takes a Service of Headroom's and one of the KPA's, and the flags that describe their app to the simulator.
+func replay(r *rig.Rig, services []*rig.Service, requests traffic.Trace, d delay, flags ...string) {
 	length := (requests[len(requests)-1].Arrival + tail).Round(time.Second)
 	played := r.Play(requests, length, r.Timeout, services...)
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(table, "%d requests over %v, measured / simulated\nCLASS\tPOD START\tPOD-SECONDS\tMEAN WAIT\tPOD STARTS\n", len(requests), length)
+	fmt.Fprintf(table, "%d requests over %v, measured / simulated\nCLASS\tPOD START\tPOD-SECONDS\t%s\tSLOWEST ANSWER\tPOD STARTS\n", len(requests), length, strings.ToUpper(d.name))
 	for i, s := range services {
 		// The start time is the one figure that the simulation takes from the measurement.
-		got, want := played[i], simulate(r, s, requests, length, played[i].StartTime)[i]
-		fmt.Fprintf(table, "%s\t%v\t%.0f / %.0f\t%.2fs / %.2fs\t%d / %d\n", s.Name, got.StartTime,
-			got.PodSeconds, want.PodSeconds, got.WaitSeconds.Mean, want.WaitSeconds.Mean, got.PodStarts, want.PodStarts)
+		got, want := played[i], simulate(r, s, requests, length, played[i].StartTime, flags)[i]
+		fmt.Fprintf(table, "%s\t%v\t%.0f / %.0f\t%.2fs / %.2fs\t%.1fs / %.1fs\t%d / %d\n", s.Name, got.StartTime,
+			got.PodSeconds, want.PodSeconds, d.of(&got.Figures), d.of(&want),
+			got.LatencySeconds.Max, want.LatencySeconds.Max, got.PodStarts, want.PodStarts)
+		r.Logf("%s asked for %s", s.Name, s.Revision.History())
 		if got.Lost() > 0 {
-			t.Errorf("%s: %d requests had no answer in %v", s.Name, got.Lost(), r.Timeout)
+			r.T.Errorf("%s: %d requests had no answer in %v", s.Name, got.Lost(), r.Timeout)
 		}
-		expectNear(t, s.Name+" pod-seconds", got.PodSeconds, want.PodSeconds)
-		expectNear(t, s.Name+" mean wait", got.WaitSeconds.Mean, want.WaitSeconds.Mean)
+		expectNear(r.T, s.Name+" pod-seconds", got.PodSeconds, want.PodSeconds)
+		expectNear(r.T, s.Name+" "+d.name, d.of(&got.Figures), d.of(&want))
 	}
 	r.Must(table.Flush())
 }
@@ -91,15 +121,15 @@ func readRequests(r *rig.Rig) traffic.Trace {
 }
 
 // simulate runs the command that a user would, on the cluster's own Service and defaults.
-func simulate(r *rig.Rig, s *rig.Service, requests traffic.Trace, length, startTime time.Duration) [2]traffic.Figures {
+func simulate(r *rig.Rig, s *rig.Service, requests traffic.Trace, length, startTime time.Duration, flags []string) [2]traffic.Figures {
 	manifest := filepath.Join(r.T.TempDir(), "service.yaml")
 	service := r.Run("kubectl", "-n", r.Namespace, "get", "services.serving.knative.dev", s.Name, "-o", "yaml")
 	defaults := r.Run("kubectl", "-n", rig.ServingNamespace, "get", "configmap", "config-autoscaler", "-o", "yaml")
 	r.Must(os.WriteFile(manifest, []byte(service+"\n---\n"+defaults), 0o600))
 	trace := filepath.Join(r.T.TempDir(), "trace.csv")
 	r.Must(os.WriteFile(trace, requests.CSV(), 0o600))
-	out := r.Run(*cli, "simulate", "-f", manifest, "--trace", trace, "--for", length.String(),
-		"--start-time", startTime.String(), "--compare", "kpa", "-o", "json")
+	out := r.Run(*cli, append([]string{"simulate", "-f", manifest, "--trace", trace, "--for", length.String(),
+		"--start-time", startTime.String(), "--compare", "kpa", "-o", "json"}, flags...)...)
 	var result struct{ Runs [2]traffic.Figures }
 	r.Must(json.Unmarshal([]byte(out), &result))
 	return result.Runs
