@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"text/tabwriter"
@@ -79,6 +80,7 @@ var (
 // replay takes a Service of Headroom's and one of the KPA's, and the flags that describe their app to the simulator.
 func replay(r *rig.Rig, services []*rig.Service, requests traffic.Trace, d delay, flags ...string) {
 	length := (requests[len(requests)-1].Arrival + tail).Round(time.Second)
+	began := time.Now()
 	played := r.Play(requests, length, r.Timeout, services...)
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
@@ -87,14 +89,14 @@ func replay(r *rig.Rig, services []*rig.Service, requests traffic.Trace, d delay
 		// The start time is the one figure that the simulation takes from the measurement.
 		got, want := played[i], simulate(r, s, requests, length, played[i].StartTime, flags)[i]
 		fmt.Fprintf(table, "%s\t%v\t%.0f / %.0f\t%.2fs / %.2fs\t%.1fs / %.1fs\t%d / %d\n", s.Name, got.StartTime,
-			got.PodSeconds, want.PodSeconds, d.of(&got.Figures), d.of(&want),
+			got.PodSeconds, want.PodSeconds, d.of(&got.Figures), d.of(&want.Figures),
 			got.LatencySeconds.Max, want.LatencySeconds.Max, got.PodStarts, want.PodStarts)
-		r.Logf("%s asked for %s", s.Name, s.Revision.History())
+		r.Logf("%s asked for %v pods, and in the simulation for %v", s.Name, s.Revision.History().Since(began).Counts(), want.counts())
 		if got.Lost() > 0 {
 			r.T.Errorf("%s: %d requests had no answer in %v", s.Name, got.Lost(), r.Timeout)
 		}
 		expectNear(r.T, s.Name+" pod-seconds", got.PodSeconds, want.PodSeconds)
-		expectNear(r.T, s.Name+" "+d.name, d.of(&got.Figures), d.of(&want))
+		expectNear(r.T, s.Name+" "+d.name, d.of(&got.Figures), d.of(&want.Figures))
 	}
 	r.Must(table.Flush())
 }
@@ -120,8 +122,22 @@ func readRequests(r *rig.Rig) traffic.Trace {
 	return part
 }
 
+// simulation is the simulated run of one class.
+type simulation struct {
+	traffic.Figures
+	Timeline []struct{ Desired int }
+}
+
+// counts is each number of pods that it asked for.
+func (s *simulation) counts() (counts []int) {
+	for _, second := range s.Timeline {
+		counts = append(counts, second.Desired)
+	}
+	return slices.Compact(counts)
+}
+
 // simulate runs the command that a user would, on the cluster's own Service and defaults.
-func simulate(r *rig.Rig, s *rig.Service, requests traffic.Trace, length, startTime time.Duration, flags []string) [2]traffic.Figures {
+func simulate(r *rig.Rig, s *rig.Service, requests traffic.Trace, length, startTime time.Duration, flags []string) [2]simulation {
 	manifest := filepath.Join(r.T.TempDir(), "service.yaml")
 	service := r.Run("kubectl", "-n", r.Namespace, "get", "services.serving.knative.dev", s.Name, "-o", "yaml")
 	defaults := r.Run("kubectl", "-n", rig.ServingNamespace, "get", "configmap", "config-autoscaler", "-o", "yaml")
@@ -130,7 +146,7 @@ func simulate(r *rig.Rig, s *rig.Service, requests traffic.Trace, length, startT
 	r.Must(os.WriteFile(trace, requests.CSV(), 0o600))
 	out := r.Run(*cli, append([]string{"simulate", "-f", manifest, "--trace", trace, "--for", length.String(),
 		"--start-time", startTime.String(), "--compare", "kpa", "-o", "json"}, flags...)...)
-	var result struct{ Runs [2]traffic.Figures }
+	var result struct{ Runs [2]simulation }
 	r.Must(json.Unmarshal([]byte(out), &result))
 	return result.Runs
 }
