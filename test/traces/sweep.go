@@ -5,79 +5,66 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"slices"
 	"strconv"
-	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/offline"
 	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
 )
-
-// pod is a concurrency limit, and the load that makes about one such pod's worth.
-type pod struct {
-	slots int32
-	load  float64
-}
-
-var (
-	sweptPods   = []pod{{1, 1}, {8, 3}, {0, 20}}
-	sweptStarts = []time.Duration{3 * time.Second, 30 * time.Second, 3 * time.Minute}
-)
-
-// sweepCases returns a kind's cases for a seed: on each kind of pod, with callers who wait and callers who do not.
-func sweepCases(seed uint64, kind int) []row {
-	var rows []row
-	for p, pod := range sweptPods {
-		for s, start := range sweptStarts {
-			random := traffic.NewRandom(seed, uint64((kind*len(sweptPods)+p)*len(sweptStarts)+s)) //nolint:gosec // Indexes are small.
-			impatience := 2 + random.IntN(9)
-			trace := traffic.Kinds[kind].Generate(random, pod.load)
-			for _, patience := range []int{0, impatience} {
-				rows = append(rows, row{
-					name: fmt.Sprintf("%s; seed %d, concurrency %d, start %v, patience %d s", traffic.Kinds[kind].Name, seed, pod.slots, start, patience),
-					Case: offline.Case{Trace: trace, Slots: pod.slots, StartTime: start, Flags: []string{
-						"--pods", strconv.Itoa(firstPods(trace, pod.slots)), "--patience", strconv.Itoa(patience),
-						"--warm-up", traffic.WarmUp.String(), "--for", traffic.Length.String(),
-					}},
-				})
-			}
-		}
-	}
-	return rows
-}
-
-// firstPods is the pods that the first minute needs, at Serving's default target.
-func firstPods(trace traffic.Trace, slots int32) int {
-	target, load := 70.0, 0.0
-	if slots > 0 {
-		target = 0.7 * float64(slots)
-	}
-	for _, r := range trace {
-		if r.Arrival < time.Minute {
-			load += r.Duration.Minutes()
-		}
-	}
-	return int(load/target) + 1
-}
 
 // score sums up cases.
 type score struct {
 	cases   int
 	logCost float64
 	losses  []string
+	// wins is the cases that are losses for the KPA, by the same rule.
+	wins         int
+	ours, theirs standing
+}
+
+// standing is what the callers of one class met.
+type standing struct {
+	// stretches has each case's mean latency over that of idle pods, and lost the sum of their shares of lost callers.
+	stretches []float64
+	lost      float64
+}
+
+func (s *standing) add(f *traffic.Figures, idleLatency float64) {
+	s.stretches = append(s.stretches, f.LatencySeconds.Mean/idleLatency)
+	s.lost += float64(f.Lost()) / float64(f.Requests)
+}
+
+func (s *standing) stretch(percentile int) float64 {
+	slices.Sort(s.stretches)
+	return s.stretches[(len(s.stretches)-1)*percentile/100]
 }
 
 // cost is the geometric mean of Headroom's pod-seconds over the KPA's.
 func (s *score) cost() float64 { return math.Exp(s.logCost / float64(s.cases)) }
 
-func (s *score) play(ctx context.Context, r *row) error {
-	ours, theirs, err := r.Simulate(ctx)
+// play adds the case to each of the scores.
+func (c *sweepCase) play(ctx context.Context, scores ...*score) error {
+	ours, theirs, err := c.Simulate(ctx)
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.name, err)
+		return fmt.Errorf("%s: %w", c.name, err)
 	}
-	s.cases++
-	s.logCost += math.Log(max(ours.PodSeconds, 1) / max(theirs.PodSeconds, 1))
-	if loss := ours.LossAgainst(&theirs.Figures); loss != "" {
-		s.losses = append(s.losses, r.name+": "+loss)
+	idle := c.Trace.IdleLatency(traffic.WarmUp, traffic.Length)
+	loss, win := ours.LossAgainst(&theirs.Figures), theirs.LossAgainst(&ours.Figures)
+	if c.world.slows {
+		loss, win = ours.SlowedLossAgainst(&theirs.Figures, idle), theirs.SlowedLossAgainst(&ours.Figures, idle)
+	}
+	for _, s := range scores {
+		s.cases++
+		s.logCost += math.Log(max(ours.PodSeconds, 1) / max(theirs.PodSeconds, 1))
+		if loss != "" {
+			s.losses = append(s.losses, c.name+": "+loss)
+		}
+		if win != "" {
+			s.wins++
+		}
+		if idle > 0 {
+			s.ours.add(&ours.Figures, idle)
+			s.theirs.add(&theirs.Figures, idle)
+		}
 	}
 	return nil
 }
@@ -86,24 +73,47 @@ func (s *score) print(name string) {
 	printRow(name, strconv.Itoa(s.cases), strconv.Itoa(len(s.losses)), fmt.Sprintf("%.2f", s.cost()))
 }
 
+func (s *score) printBoth(name string) {
+	stretches := func(percentile int) string {
+		return fmt.Sprintf("%.2f / %.2f", s.ours.stretch(percentile), s.theirs.stretch(percentile))
+	}
+	percent := 100 / float64(len(s.ours.stretches))
+	printRow(name, strconv.Itoa(s.cases), fmt.Sprintf("%.2f", s.cost()), fmt.Sprintf("%d / %d", len(s.losses), s.wins),
+		stretches(50), stretches(90), fmt.Sprintf("%.1f / %.1f%%", s.ours.lost*percent, s.theirs.lost*percent))
+}
+
 func printSweep(firstSeed, seeds uint64) {
-	printHeading("The sweep", "Traffic", "Cases", "Losses", "Pod-seconds")
-	var all score
+	byWorld := map[string]*score{}
+	worlds := slices.Concat(simpleWorlds, hardWorlds)
+	for _, w := range worlds {
+		byWorld[w.name] = &score{}
+	}
+	simple := sweep("The sweep", simpleWorlds, firstSeed, seeds, byWorld)
+	hard := sweep("Slowing apps and retries", hardWorlds, firstSeed, seeds, byWorld)
+	printHeading("Headroom / the KPA", "World", "Cases", "Pod-seconds", "Losses", "Stretch, median", "Stretch, p90", "Callers lost")
+	for _, w := range worlds {
+		byWorld[w.name].printBoth(w.name)
+	}
+	fmt.Println()
+	for _, loss := range slices.Concat(simple.losses, hard.losses) {
+		fmt.Println("-", loss)
+	}
+}
+
+// sweep prints a row for each kind of traffic, and adds each case to its world's score.
+func sweep(title string, worlds []world, firstSeed, seeds uint64, byWorld map[string]*score) (all score) {
+	printHeading(title, "Traffic", "Cases", "Losses", "Pod-seconds")
 	for kind := range traffic.Kinds {
 		var s score
 		for seed := firstSeed; seed < firstSeed+seeds; seed++ {
-			for _, r := range sweepCases(seed, kind) {
-				if err := s.play(context.Background(), &r); err != nil {
+			for _, c := range sweepCases(seed, kind, worlds) {
+				if err := c.play(context.Background(), &s, &all, byWorld[c.world.name]); err != nil {
 					log.Fatal(err)
 				}
 			}
 		}
 		s.print(traffic.Kinds[kind].Name)
-		all = score{all.cases + s.cases, all.logCost + s.logCost, append(all.losses, s.losses...)}
 	}
 	all.print("All")
-	fmt.Println()
-	for _, loss := range all.losses {
-		fmt.Println("-", loss)
-	}
+	return all
 }

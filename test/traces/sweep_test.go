@@ -7,20 +7,30 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
 )
 
-// A fifth of one seed's cases, so that every kind meets several kinds of pod.
-func TestASmallSweepIsCheapAndSeldomLoses(t *testing.T) {
-	var s score
+// smallSweep plays one in so many of a seed's cases, so that every kind meets several kinds of pod.
+func smallSweep(t *testing.T, worlds []world, oneIn int) (s score) {
+	t.Helper()
 	for kind := range traffic.Kinds {
-		for i, r := range sweepCases(7, kind) {
-			if (i+kind)%5 != 0 {
+		for i, c := range sweepCases(7, kind, worlds) {
+			if (i+kind)%oneIn != 0 {
 				continue
 			}
-			if err := s.play(t.Context(), &r); err != nil {
+			if err := c.play(t.Context(), &s); err != nil {
 				t.Fatal(err)
 			}
 		}
 	}
-	if len(s.losses) > 3 || s.cost() > 0.7 {
+	return s
+}
+
+func TestASmallSweepIsCheapAndSeldomLoses(t *testing.T) {
+	if s := smallSweep(t, simpleWorlds, 5); len(s.losses) > 3 || s.cost() > 0.7 {
+		t.Errorf("%d cases cost %.2f of the KPA's pod-seconds, and these were losses:\n%s", s.cases, s.cost(), strings.Join(s.losses, "\n"))
+	}
+}
+
+func TestASmallSweepOfSlowingAppsAndRetries(t *testing.T) {
+	if s := smallSweep(t, hardWorlds, 7); len(s.losses) > 3 || s.cost() > 0.75 {
 		t.Errorf("%d cases cost %.2f of the KPA's pod-seconds, and these were losses:\n%s", s.cases, s.cost(), strings.Join(s.losses, "\n"))
 	}
 }

@@ -25,6 +25,27 @@ func (t Trace) CSV() []byte {
 	return text
 }
 
+// Load is the mean requests in flight that the arrivals of a first period make, if none waits.
+func (t Trace) Load(period time.Duration) (load float64) {
+	for _, r := range t {
+		if r.Arrival < period {
+			load += r.Duration.Seconds() / period.Seconds()
+		}
+	}
+	return load
+}
+
+// IdleLatency is the mean latency, in seconds, that idle pods would give the requests of a run from one time until another.
+func (t Trace) IdleLatency(from, until time.Duration) float64 {
+	var sum, count float64
+	for _, r := range t {
+		if from <= r.Arrival && r.Arrival <= until {
+			sum, count = sum+min(r.Duration, until-r.Arrival).Seconds(), count+1
+		}
+	}
+	return sum / max(count, 1)
+}
+
 // Merge joins requests into a Trace.
 func Merge(parts ...[]Request) Trace {
 	all := slices.Concat(parts...)
