@@ -26,6 +26,7 @@ type storedRecord struct {
 	Replicas int
 	Settings map[string]string
 	Demand   int
+	Goal     json.RawMessage
 	Highs    struct{ Past []json.RawMessage }
 }
 
@@ -54,7 +55,9 @@ type memories struct {
 	banded *rig.Service
 	// spoiled has one pod for a buffer whose annotation has since gone bad. Forgetting it leaves none.
 	spoiled *rig.Service
-	since   time.Time
+	// aimed has a wait goal, and a load that takes three pods. Forgetting those leaves fewer for a moment.
+	aimed *rig.Service
+	since time.Time
 }
 
 func newMemories(r *rig.Rig) *memories {
@@ -66,10 +69,12 @@ func newMemories(r *rig.Rig) *memories {
 		delayed: one("delayed").Set("scale-down-delay", survivingDelay.String(), "min-scale", "1", "max-scale", "2").Submit(),
 		banded:  r.Service("banded").Set("target", "10", "scale-range", "30-75", "min-scale", "1").Submit(),
 		spoiled: r.Service("spoiled").Set("scale-buffer", "1").Submit(),
+		aimed:   r.Service("aimed").Concurrency(1).Set("target-wait", "p95=1s", "min-scale", "1", "max-scale", "3", "initial-scale", "3").Submit(),
 	}
-	for _, svc := range []*rig.Service{m.burst, m.delayed, m.banded, m.spoiled} {
+	for _, svc := range []*rig.Service{m.burst, m.delayed, m.banded, m.spoiled, m.aimed} {
 		svc.WaitReady()
 	}
+	m.aimed.Steady(2.5, time.Second)
 	m.burst.Loop(4, "sleep=500ms")
 	peak, band := m.delayed.Hold(2), m.banded.Hold(4)
 	m.burst.Revision.WaitReplicas(2)
@@ -105,8 +110,9 @@ func (m *memories) check(r *rig.Rig, lost time.Time) {
 		r.T.Errorf("the load ended at %s and the controllers were lost at %s, but it asked for %s", m.loadEnded.UTC(), lost.UTC(), history)
 	}
 
+	waitRecord(r, m.aimed.Revision, "a rule in the record", func(s storedRecord) bool { return s.Goal != nil })
 	// banded has shrunk, so the new leader has listened for long enough to do the same to others.
-	for svc, want := range map[*rig.Service]int{m.burst: 2, m.spoiled: 1} {
+	for svc, want := range map[*rig.Service]int{m.burst: 2, m.spoiled: 1, m.aimed: 3} {
 		if history := svc.Revision.History().Since(m.since); !slices.Equal(history.Counts(), []int{want}) {
 			r.T.Errorf("%s asked for %s, want %d throughout", svc.Name, history, want)
 		}

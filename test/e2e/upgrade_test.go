@@ -62,6 +62,9 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 	if state.load.Completed() == served {
 		t.Error("the KPA's Service answered nothing")
 	}
+	if calls := state.steady.Since(began); len(calls) == 0 || calls.Failed() > 0 {
+		t.Errorf("of %d requests under the goal, %d failed", len(calls), calls.Failed())
+	}
 	state.checkDelay()
 	state.checkVelocityOverrideAndBudget()
 	state.checkKPAOverrideAndBoost()
@@ -70,10 +73,11 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 // releasedState is Services whose pods are right only for a controller that reads all that the release stored.
 type releasedState struct {
 	*rig.Rig
-	delayed, paced, floored, budgeted, kpa, sleeper *rig.Service
+	delayed, paced, floored, budgeted, aimed, kpa, sleeper *rig.Service
 
 	pods       map[*rig.Service]int
 	load       *rig.Load
+	steady     *rig.Steady
 	delayBegan time.Time
 }
 
@@ -93,10 +97,11 @@ func buildReleasedState(r *rig.Rig) *releasedState {
 		budgeted: r.Service("budgeted").Concurrency(1).Set("scale-buffer", "3").With(func(s *servingv1.Service) {
 			s.Spec.Template.Spec.GetContainer().Resources.Limits = corev1.ResourceList{upgradeGPU: resource.MustParse("1")}
 		}).Submit(),
+		aimed:   r.Service("aimed").Concurrency(1).Set("target-wait", "p95=1s", "min-scale", "1", "max-scale", "3").Submit(),
 		kpa:     boostedService(r, "4x").KPA().Set("max-scale", "4", "startup-cpu-boost-hold", "1h", "startup-cpu-boost-timeout", "2h").Submit(),
 		sleeper: r.Service("sleeper").Set("initial-scale", "0").Submit(),
 	}
-	s.pods = map[*rig.Service]int{s.delayed: 2, s.paced: 2, s.floored: 1, s.budgeted: 2, s.kpa: 1}
+	s.pods = map[*rig.Service]int{s.delayed: 2, s.paced: 2, s.floored: 1, s.budgeted: 2, s.aimed: 3, s.kpa: 1}
 	applyOverride(r, "floor", "target: {service: floored}, minScale: 1, window: {duration: 1h, start: "+time.Now().UTC().Format(time.RFC3339)+"}")
 	applyOverride(r, "cap", "target: {service: boost}, maxScale: 1")
 	waitBoosted(r, s.kpa)
@@ -107,11 +112,13 @@ func buildReleasedState(r *rig.Rig) *releasedState {
 
 	s.load = s.kpa.Loop(1, "sleep=200ms")
 	s.paced.Loop(4, "sleep=500ms")
+	s.steady = s.aimed.Steady(2.5, time.Second)
 	peak := s.delayed.Hold(2)
 	for svc, want := range s.pods {
 		svc.Revision.WaitPods(want)
 	}
 	peak.Set(0)
+	waitRecord(r, s.aimed.Revision, "the goal's rule", func(record storedRecord) bool { return record.Goal != nil })
 	waitRecord(r, s.delayed.Revision, "the start of the delay", func(record storedRecord) bool {
 		s.delayBegan = delayStart(record)
 		return !s.delayBegan.IsZero()
@@ -177,7 +184,7 @@ func (s *releasedState) checkKPAOverrideAndBoost() {
 
 // bystanders is the pods that an upgrade must leave alone.
 func bystanders(r *rig.Rig) []string {
-	return slices.Concat(podRuns(r, "app in (activator, autoscaler)"), podRuns(r, "serving.knative.dev/service in (delayed, paced, floored, budgeted, boost)"))
+	return slices.Concat(podRuns(r, "app in (activator, autoscaler)"), podRuns(r, "serving.knative.dev/service in (delayed, paced, floored, budgeted, aimed, boost)"))
 }
 
 // podRuns names the test's, Headroom's and Serving's pods that match a selector, each with its restarts.

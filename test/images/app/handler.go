@@ -51,6 +51,11 @@ func (id *identity) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		conn.Close()
 	}
 
+	if query.Has("hang") && query.Get("hang") == id.Revision {
+		<-r.Context().Done()
+		return
+	}
+
 	hold := query.Has("hold")
 	if hold {
 		id.answer(w)

@@ -6,6 +6,7 @@
 //	?burn=DURATION    keep a core busy; with &millicores=N, only that share of it
 //	?dial=HOST:PORT   connect there, and answer with the error if that fails
 //	?hold             send the answer first, and keep the request open until the client hangs up
+//	?hang=REVISION    never answer, if it is that Revision
 //	?jobs=N           set the gauge app_jobs, which /metrics serves
 //	?metrics=FAULT    make /metrics "hang", give "nan", or be "ok" again
 //
