@@ -13,6 +13,9 @@ import (
 // WritesCondition is false while the API server does not take what Headroom writes for a Revision.
 const WritesCondition apis.ConditionType = "WritesAccepted"
 
+// SpreadCondition is false while activators send a Revision's requests to full pods, though others have room.
+const SpreadCondition apis.ConditionType = "RequestsSpread"
+
 // The reasons of Problems that more than one package must know.
 const (
 	WriteRefused = "WriteRefused"

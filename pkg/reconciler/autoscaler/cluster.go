@@ -52,6 +52,8 @@ type cluster struct {
 	gauges   func(context.Context, load.Poll, []gauge.Pod) []load.Usage
 	prober   http.RoundTripper
 	markIdle bool
+
+	spread spread
 }
 
 func (c *cluster) Leads(namespace string) bool { return c.leads(namespace) }

@@ -67,6 +67,7 @@ func newController(ctx context.Context, objects *shared.Objects, c *cluster) *co
 		overrides:   objects.Overrides,
 		budgets:     objects.Budgets,
 		platform:    objects.Platform,
+		spread:      &c.spread,
 		defaults:    c.config.Defaults,
 		wakeUnheard: isOn(ctx, "WAKE_WHEN_UNHEARD"),
 	}

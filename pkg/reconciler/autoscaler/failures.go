@@ -44,6 +44,7 @@ func markFailures(ctx context.Context, pa *v1alpha1.PodAutoscaler, out *outcome)
 	}
 	markRare(explain.WritesCondition, explainWrites(out))
 	markRare(conditionClusterSupported, explainCluster(pa, out.lacks))
+	markRare(explain.SpreadCondition, out.spread)
 }
 
 func explainWrites(out *outcome) explanation {

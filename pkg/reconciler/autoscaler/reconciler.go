@@ -34,6 +34,7 @@ type reconciler struct {
 	overrides   *overrides.Tracker
 	budgets     *budgets.Tracker
 	platform    *platform.Monitor
+	spread      *spread
 	defaults    func() annotation.Cluster
 	// wakeUnheard gives sleeping Revisions a pod while activators are unheard.
 	wakeUnheard bool
@@ -45,6 +46,7 @@ type outcome struct {
 	census   workload.Census
 	resolved annotation.Resolved
 	lacks    platform.Lacks
+	spread   explanation
 	// sksErr is why the ServerlessService could not be written.
 	sksErr error
 }
@@ -94,5 +96,8 @@ func (r *reconciler) sync(pa *v1alpha1.PodAutoscaler) (outcome, bool) {
 		return outcome{}, false
 	}
 	seen.Pool = r.budgets.Pool(pa.Namespace, revisionUID)
-	return outcome{Status: r.engine.Sync(key, &seen.Observation), census: seen.census, resolved: seen.resolved, lacks: r.platform.Lacks()}, true
+	return outcome{
+		Status: r.engine.Sync(key, &seen.Observation), census: seen.census, resolved: seen.resolved,
+		lacks: r.platform.Lacks(), spread: r.spread.explain(pa),
+	}, true
 }

@@ -20,7 +20,9 @@ func (c *cluster) Scrape(ctx context.Context, key engine.Key) load.Scrape {
 	if err != nil {
 		return load.Scrape{Asked: 1}
 	}
-	return c.readPods(ctx, pa, c.pods.Of(pa.Labels[serving.RevisionUID])).Scrape()
+	round := c.readPods(ctx, pa, c.pods.Of(pa.Labels[serving.RevisionUID]))
+	c.spread.scraped(pa, round, func() { c.enqueueOurs(key) })
+	return round.Scrape()
 }
 
 // readPods reads those of pods that are ready, in the ways that config-network allows.

@@ -16,6 +16,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
+	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
 	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
 )
@@ -98,14 +99,27 @@ func (d *Doctor) meshMode(ctx context.Context) (Result, error) {
 	if err != nil {
 		return found(Failed, "Serving cannot read config-network: "+err.Error(), "Correct that ConfigMap.")
 	}
-	const harm = " Requests then queue on busy pods while spare ones idle."
-	switch mode := config.MeshCompatibilityMode; {
-	case mode == netconfig.MeshCompatibilityModeDisabled || config.EnableMeshPodAddressability:
-		return ok("The activator addresses pods directly.")
-	case mode == netconfig.MeshCompatibilityModeEnabled:
-		return found(Warning, "With mesh-compatibility-mode enabled, the activator uses the cluster IP."+harm,
+	addressable := config.MeshCompatibilityMode == netconfig.MeshCompatibilityModeDisabled || config.EnableMeshPodAddressability
+	if !addressable && config.MeshCompatibilityMode == netconfig.MeshCompatibilityModeEnabled {
+		return found(Warning, "With mesh-compatibility-mode enabled, the activator uses the cluster IP. Requests then queue on busy pods while spare ones idle.",
 			"If your mesh allows it, set enable-mesh-pod-addressability in config-network.")
 	}
-	return found(Warning, "With mesh-compatibility-mode auto, one slow pod start can make the activator use the cluster IP for good."+harm,
-		fmt.Sprintf(`With no service mesh: kubectl -n %[1]s patch configmap config-network -p '{"data":{"mesh-compatibility-mode":"disabled"}}' && kubectl -n %[1]s rollout restart deployment/activator`, d.ServingNamespace))
+	// In the default mode an activator falls back on the cluster IP for one Revision at a time, and seldom.
+	crowded, err := d.matching(func(pa *pav1alpha1.PodAutoscaler) bool {
+		return pa.Class() == annotation.Class && pa.Status.GetCondition(explain.SpreadCondition).IsFalse()
+	})
+	harm := "Requests of " + display.Some(crowded) + " wait in full pods while others have room. "
+	restart := fmt.Sprintf("kubectl -n %s rollout restart deployment/activator", d.ServingNamespace)
+	switch {
+	case err != nil:
+		return Result{}, err
+	case len(crowded) > 0 && addressable:
+		return found(Warning, harm+"An activator reads config-network only when it starts.", "If you have changed it since: "+restart)
+	case len(crowded) > 0:
+		return found(Warning, harm+"With mesh-compatibility-mode auto, an activator may use a Revision's cluster IP for good once its pods take over 300 ms to answer a readiness probe.",
+			fmt.Sprintf(`With no service mesh: kubectl -n %s patch configmap config-network -p '{"data":{"mesh-compatibility-mode":"disabled"}}' && %s`, d.ServingNamespace, restart))
+	case addressable:
+		return ok("The activator addresses pods directly.")
+	}
+	return ok("With mesh-compatibility-mode auto, no Revision reports requests that wait beside a free pod.")
 }
