@@ -37,7 +37,7 @@ func (f *requestFlags) addTo(flags *pflag.FlagSet) {
 func (f *requestFlags) check(flags *pflag.FlagSet, recorded bool) error {
 	const alone = "use a number from 1 to %d, as a request that is alone takes the time that the trace gives"
 	outOfRange := func(name string, requests float64) bool {
-		return flags.Changed(name) && !(requests >= 1 && requests <= sim.MaxLoad) //nolint:staticcheck // NaN is out of range too.
+		return flags.Changed(name) && !(requests >= 1 && requests <= sim.MaxLoad) // NaN is out of range too.
 	}
 	switch {
 	case outOfRange("cores", f.app.Cores):

@@ -107,7 +107,7 @@ func (o *simulateOptions) scenarios(cmd *cobra.Command, services []*subject.Subj
 			return nil, err
 		}
 		scenario.Steps, scenario.For, scenario.From = steps, o.length, o.warmUp.Truncate(time.Second)
-		scenario.Timeline = *o.output == outputJSON || o.report != ""
+		scenario.Timeline, scenario.Longest = *o.output == outputJSON || o.report != "", o.report != ""
 		scenario.Service.Shares = len(services) > 1 || o.traffic.names != nil && s.HasBudgets()
 		scenarios, length = append(scenarios, scenario), max(length, scenario.Length())
 	}

@@ -65,7 +65,7 @@ type world struct {
 var (
 	// simpleWorlds guided Headroom's estimate, and hardWorlds did not.
 	simpleWorlds = []world{
-		{name: "callers who wait", flags: func(d *drawn) string { return "--patience 0" }},
+		{name: "callers who wait", flags: func(*drawn) string { return "--patience 0" }},
 		{name: "callers who give up", flags: func(d *drawn) string { return fmt.Sprintf("--patience %d", d.patience) }},
 	}
 	hardWorlds = []world{

@@ -90,7 +90,7 @@ type Row struct {
 	// Pods counts starting, ready and terminating pods.
 	Desired, Ready, Pods int32
 	Reason               string
-	// WaitMillis and LatencyMillis are the longest that ended since the last Row.
+	// WaitMillis and LatencyMillis are the longest that ended since the last Row, if the Scenario asks for them.
 	WaitMillis, LatencyMillis int32
 }
 

@@ -118,10 +118,9 @@ func (r *revision) scrape(now time.Duration) {
 }
 
 func (r *revision) row(now time.Duration) Row {
-	wait, latency := r.router.takeLongest()
 	return Row{
 		Load: r.router.inFlight, Waiting: r.router.waiting, Reason: r.order.Reason,
-		Desired: r.order.Replicas, Ready: r.fleet.readyCount(), Pods: r.fleet.existing(now), WaitMillis: wait, LatencyMillis: latency,
+		Desired: r.order.Replicas, Ready: r.fleet.readyCount(), Pods: r.fleet.existing(now),
 	}
 }
 

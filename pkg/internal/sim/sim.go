@@ -55,8 +55,8 @@ type Scenario struct {
 	Start    Start
 	Service  Service
 
-	// Timeline asks for a Row for each second.
-	Timeline bool
+	// Timeline asks for a Row for each second, and Longest for its longest wait and latency, which take much more memory.
+	Timeline, Longest bool
 }
 
 // Length is how long the traffic lasts. A run may go on for the requests that still wait then.

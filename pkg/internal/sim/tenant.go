@@ -61,6 +61,9 @@ func (t *tenant) record() (sum Row) {
 	most := int64(-1)
 	for _, r := range t.revisions {
 		row := r.row(t.world.now)
+		if t.scenario.Longest {
+			row.WaitMillis, row.LatencyMillis = r.router.takeLongest()
+		}
 		if !t.plain {
 			for r.timeline.Len() < t.timeline.Len() {
 				r.timeline.add(Row{})
