@@ -48,8 +48,14 @@ func someDeploy(t *rapid.T, pins ...int64) (d deploy, limit int32) {
 // checkCompletes checks that the newest Revision gets its traffic, and that the Service comes to rest.
 func checkCompletes(t *rapid.T, d *deploy, r *sim.Result) {
 	end := rows(&r.Timeline)[r.Timeline.Len()-1]
-	if last := newest(r); last.Percent == 0 || last.Late() || end.Waiting > 0 || end.Pods > d.pods {
+	if last := newest(r); last.Percent == 0 || end.Waiting > 0 || end.Pods > d.pods {
 		t.Fatalf("it ends with %d pods and %d waiting:%s", end.Pods, end.Waiting, story(r))
+	}
+}
+
+func checkKeepsDeadline(t *rapid.T, r *sim.Result) {
+	if last := newest(r); last.Late() {
+		t.Fatalf("Serving fails it at %v:%s", last.MissedAt-editAt, story(r))
 	}
 }
 
@@ -87,15 +93,26 @@ func TestEveryHealthyDeployCompletesWithinItsLimits(t *testing.T) {
 		d, limit := someDeploy(t, 0, 0, 10, 50)
 		r := d.run(t, "headroom")
 		checkCompletes(t, &d, r)
+		checkKeepsDeadline(t, r)
 		checkKeepsLastPods(t, r)
 		checkLimit(t, r, limit, len(d.after)-1) // Under steady load there is room for one.
 	})
+}
+
+// timeToRest is long where the load may fill the room. A first pod that waited for
+// room counts as a slow start, so the deploy waits longer for a node, and pods are held longer.
+func timeToRest(d *deploy) time.Duration {
+	if d.room > 0 {
+		return 35 * time.Minute
+	}
+	return d.length
 }
 
 // The clients come and go around the deploys, and are all back at the end.
 func TestEveryDeployUnderMovingLoadCompletesWithinItsLimits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d, limit := someDeploy(t, 0, 0, 10, 50)
+		d.length = timeToRest(&d)
 		steps, at := []sim.Step{{Load: d.clients}}, editAt-2*time.Minute
 		for _, load := range append(rapid.SliceOfN(rapid.IntRange(0, d.clients), 1, 4).Draw(t, "loads"), d.clients) {
 			at += drawSeconds(t, "step", 1, 90)
@@ -104,6 +121,7 @@ func TestEveryDeployUnderMovingLoadCompletesWithinItsLimits(t *testing.T) {
 		d.vary = func(s *sim.Scenario) { s.Steps = steps }
 		r := d.run(t, "headroom")
 		checkCompletes(t, &d, r)
+		checkKeepsDeadline(t, r)
 		checkKeepsLastPods(t, r)
 		checkLimit(t, r, underItsLoad(t, d, limit), len(d.after))
 	})
@@ -136,10 +154,7 @@ func TestEveryDeployUnderLoadThatHangsOrQueuesCompletes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		// A trace is split by chance, and each side would need pods for that.
 		d, limit := someDeploy(t, 0)
-		if d.room > 0 {
-			// A first pod that waited for room counts as a slow start. The deploy then waits longer for a node, and pods are held longer.
-			d.length = 35 * time.Minute
-		}
+		d.length = timeToRest(&d)
 		tr := trouble{from: drawSeconds(t, "from", -60, 60), lasts: drawSeconds(t, "lasts", 5, 60), crowd: 1}
 		if rapid.Bool().Draw(t, "hangs") {
 			tr.hang = drawSeconds(t, "hang", 10, 120)
@@ -149,7 +164,10 @@ func TestEveryDeployUnderLoadThatHangsOrQueuesCompletes(t *testing.T) {
 		tr.afflict(&d, sim.Limits{Patience: 30 * time.Second, Retries: rapid.Int32Range(0, 2).Draw(t, "retries")})
 		r := d.run(t, "headroom")
 		checkCompletes(t, &d, r)
-		// The next two tests show what does not hold under such load.
+		// The tests below show what does not hold under such load.
+		if d.room == 0 {
+			checkKeepsDeadline(t, r)
+		}
 		if d.budget == 0 || int(d.budget) >= len(r.Revisions) {
 			checkKeepsLastPods(t, r)
 		}
@@ -178,5 +196,15 @@ func TestAHangStillTakesTheServingRevisionsLastPodInATinyBudget(t *testing.T) {
 	trouble{from: 10 * s, lasts: 33 * s, hang: 59 * s, crowd: 1}.afflict(&d, sim.Limits{Patience: 30 * s, Retries: 2})
 	if r := d.run(t, "headroom"); fewestReady(newest(r)) > 0 {
 		t.Errorf("it keeps a pod, so the property above can check that in any budget:%s", story(r))
+	}
+}
+
+// So is this. Pods that are held for a past queue find no room, so the Deployment is never complete.
+func TestHeldPodsWithNoRoomStillMakeServingFailADeploy(t *testing.T) {
+	const s = time.Second
+	d := deploy{annotations: full + "scale-down-delay=2m", slots: 1, pods: 3, clients: 3, start: 3 * s, after: every(3, 14*s), room: 4, length: 35 * time.Minute}
+	trouble{from: -51 * s, lasts: 24 * s, hang: 11 * s, crowd: 1}.afflict(&d, sim.Limits{Patience: 30 * s, Retries: 1})
+	if r := d.run(t, "headroom"); !newest(r).Late() {
+		t.Errorf("it keeps its deadline, so the property above can check that in any room:%s", story(r))
 	}
 }
