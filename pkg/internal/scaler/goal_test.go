@@ -151,8 +151,8 @@ func TestATakeoverUnderAGoalChangesNoCount(t *testing.T) {
 
 func TestOnePodThatWasPendingForAnHourKeepsNoFleetForHours(t *testing.T) {
 	var estimate starts.Estimate
-	estimate.Observe(0, 20*time.Second)
-	estimate.Observe(time.Minute, time.Minute+time.Hour)
+	estimate.Observe(0, 0, 20*time.Second)
+	estimate.Observe(time.Minute, time.Hour, time.Minute+time.Hour)
 	q := newQueueing()
 	q.world.StartTime = estimate.Time()
 	q.play(time.Hour, 40)

@@ -99,20 +99,10 @@ func TestEveryHealthyDeployCompletesWithinItsLimits(t *testing.T) {
 	})
 }
 
-// timeToRest is long where the load may fill the room. A first pod that waited for
-// room counts as a slow start, so the deploy waits longer for a node, and pods are held longer.
-func timeToRest(d *deploy) time.Duration {
-	if d.room > 0 {
-		return 35 * time.Minute
-	}
-	return d.length
-}
-
 // The clients come and go around the deploys, and are all back at the end.
 func TestEveryDeployUnderMovingLoadCompletesWithinItsLimits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d, limit := someDeploy(t, 0, 0, 10, 50)
-		d.length = timeToRest(&d)
 		steps, at := []sim.Step{{Load: d.clients}}, editAt-2*time.Minute
 		for _, load := range append(rapid.SliceOfN(rapid.IntRange(0, d.clients), 1, 4).Draw(t, "loads"), d.clients) {
 			at += drawSeconds(t, "step", 1, 90)
@@ -154,7 +144,9 @@ func TestEveryDeployUnderLoadThatHangsOrQueuesCompletes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		// A trace is split by chance, and each side would need pods for that.
 		d, limit := someDeploy(t, 0)
-		d.length = timeToRest(&d)
+		if d.room > 0 {
+			d.length = 35 * time.Minute // The queue may fill the room, and the first pod then waits until that is over.
+		}
 		tr := trouble{from: drawSeconds(t, "from", -60, 60), lasts: drawSeconds(t, "lasts", 5, 60), crowd: 1}
 		if rapid.Bool().Draw(t, "hangs") {
 			tr.hang = drawSeconds(t, "hang", 10, 120)
@@ -164,10 +156,8 @@ func TestEveryDeployUnderLoadThatHangsOrQueuesCompletes(t *testing.T) {
 		tr.afflict(&d, sim.Limits{Patience: 30 * time.Second, Retries: rapid.Int32Range(0, 2).Draw(t, "retries")})
 		r := d.run(t, "headroom")
 		checkCompletes(t, &d, r)
+		checkKeepsDeadline(t, r)
 		// The tests below show what does not hold under such load.
-		if d.room == 0 {
-			checkKeepsDeadline(t, r)
-		}
 		if d.budget == 0 || int(d.budget) >= len(r.Revisions) {
 			checkKeepsLastPods(t, r)
 		}
@@ -199,12 +189,12 @@ func TestAHangStillTakesTheServingRevisionsLastPodInATinyBudget(t *testing.T) {
 	}
 }
 
-// So is this. Pods that are held for a past queue find no room, so the Deployment is never complete.
-func TestHeldPodsWithNoRoomStillMakeServingFailADeploy(t *testing.T) {
+// Were its wait for room taken for its start time, pods that find none would be held past the deadline.
+func TestASuccessorThatWaitedForRoomKeepsItsDeadline(t *testing.T) {
 	const s = time.Second
 	d := deploy{annotations: full + "scale-down-delay=2m", slots: 1, pods: 3, clients: 3, start: 3 * s, after: every(3, 14*s), room: 4, length: 35 * time.Minute}
 	trouble{from: -51 * s, lasts: 24 * s, hang: 11 * s, crowd: 1}.afflict(&d, sim.Limits{Patience: 30 * s, Retries: 1})
-	if r := d.run(t, "headroom"); !newest(r).Late() {
-		t.Errorf("it keeps its deadline, so the property above can check that in any room:%s", story(r))
+	if r := d.run(t, "headroom"); newest(r).Late() {
+		t.Error(story(r))
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // pod is one replica of the Revision.
 type pod struct {
-	createdAt, readyAt time.Duration
+	createdAt, scheduledAt, readyAt time.Duration
 	// address stands for both the IP, by which the activator orders pods, and
 	// the UID, by which the ReplicaSet breaks ties. Neither follows age.
 	address, uid uint32
@@ -53,14 +53,14 @@ type fleet struct {
 func newFleet(s *Scenario, pods int32, fails bool) fleet {
 	f := fleet{fails: fails, startTime: s.StartTime, startSpread: s.StartSpread, stopTime: s.StopTime, random: rand.New(rand.NewPCG(1, 1))} //nolint:gosec // Runs must repeat.
 	for range pods {
-		f.ready = append(f.ready, f.create(0, 0))
+		f.ready = append(f.ready, f.create(0, 0, 0))
 	}
 	return f
 }
 
-func (f *fleet) create(createdAt, readyAt time.Duration) *pod {
+func (f *fleet) create(createdAt, scheduledAt, readyAt time.Duration) *pod {
 	f.count++
-	return &pod{createdAt: createdAt, readyAt: readyAt, address: f.random.Uint32(), uid: f.random.Uint32()}
+	return &pod{createdAt: createdAt, scheduledAt: scheduledAt, readyAt: readyAt, address: f.random.Uint32(), uid: f.random.Uint32()}
 }
 
 func (f *fleet) drawStartTime() time.Duration {
@@ -93,7 +93,7 @@ func (f *fleet) asked() int32 { return f.pending.count + int32(len(f.starting)+l
 func (f *fleet) place(now time.Duration, pods int32) {
 	f.bill(now)
 	for range pods {
-		f.starting = append(f.starting, f.create(f.pending.oldest().since, now+f.drawStartTime()))
+		f.starting = append(f.starting, f.create(f.pending.oldest().since, now, now+f.drawStartTime()))
 	}
 	f.pending.take(pods)
 	f.starts += int(pods)

@@ -78,10 +78,14 @@ func (r *revision) nextEvent() time.Duration {
 func (r *revision) promote(now time.Duration) {
 	for r.fleet.nextReady() == now {
 		p := r.fleet.promote()
-		r.starts.Observe(p.createdAt, max(now, p.createdAt+leastStart))
+		r.starts.Observe(p.createdAt, p.scheduledAt, max(now, p.scheduledAt+leastStart))
 		r.router.offer(p)
 	}
-	r.measured = r.starts.Time()
+	var before time.Duration
+	if r.forerunner != nil {
+		before = r.forerunner.startTime()
+	}
+	r.measured = r.starts.TimeAfter(before)
 	r.router.dispatch(now)
 }
 

@@ -37,14 +37,15 @@ type Estimate struct {
 type wave struct {
 	// created and ready are those of the slowest pod.
 	created, ready time.Duration
-	quickest       time.Duration
+	// quickest is the shortest start, and placed the shortest from when a pod had a node.
+	quickest, placed time.Duration
 }
 
 func (w wave) slowest() time.Duration { return w.ready - w.created }
 
-// Observe takes in a pod's start.
-func (e *Estimate) Observe(created, ready time.Duration) {
-	next := wave{created, ready, ready - created}
+// Observe takes in when a pod was created, got its node, and was ready.
+func (e *Estimate) Observe(created, scheduled, ready time.Duration) {
+	next := wave{created, ready, ready - created, ready - scheduled}
 	joins := -1
 	for i, w := range e.waves {
 		if created < w.ready && w.created < ready && (joins < 0 || w.slowest() > e.waves[joins].slowest()) {
@@ -52,11 +53,11 @@ func (e *Estimate) Observe(created, ready time.Duration) {
 		}
 	}
 	if joins >= 0 {
-		quickest := min(next.quickest, e.waves[joins].quickest)
+		quickest, placed := min(next.quickest, e.waves[joins].quickest), min(next.placed, e.waves[joins].placed)
 		if e.waves[joins].slowest() > next.slowest() {
 			next = e.waves[joins]
 		}
-		next.quickest, e.waves = quickest, slices.Delete(e.waves, joins, joins+1)
+		next.quickest, next.placed, e.waves = quickest, placed, slices.Delete(e.waves, joins, joins+1)
 	}
 	e.add(next)
 }
@@ -67,7 +68,7 @@ func (e *Estimate) Recall(stored time.Duration) {
 	if stored <= 0 {
 		return
 	}
-	w := wave{math.MinInt64, math.MinInt64 + stored, stored}
+	w := wave{math.MinInt64, math.MinInt64 + stored, stored, stored}
 	if e.add(w); stored < e.longest() {
 		e.add(w)
 	}
@@ -80,13 +81,25 @@ func (e *Estimate) add(w wave) {
 }
 
 // Time is how long a pod takes to become ready; 0 is not measured.
-func (e *Estimate) Time() time.Duration {
+func (e *Estimate) Time() time.Duration { return e.TimeAfter(0) }
+
+// TimeAfter is Time for a Revision whose forerunner's is known. That stands in until there is a start.
+//
+// A first wave may have a larger model to load, but often it has only waited
+// for the forerunner's pods to go. So its wait for a node counts only as far as the forerunner's bears it out.
+func (e *Estimate) TimeAfter(forerunner time.Duration) time.Duration {
 	var slowest, repeated time.Duration
 	for _, w := range e.waves {
 		repeated, slowest = max(repeated, min(slowest, w.slowest())), max(slowest, w.slowest())
 	}
-	if len(e.waves) == 1 {
+	switch {
+	case len(e.waves) == 0:
+		return forerunner
+	case len(e.waves) > 1:
+	case forerunner == 0:
 		repeated = e.waves[0].quickest
+	default:
+		repeated = max(e.waves[0].placed, min(slowest, forerunner))
 	}
 	if slowest > outlier*repeated {
 		slowest = repeated

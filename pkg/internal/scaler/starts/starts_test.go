@@ -40,9 +40,28 @@ func TestStartTime(t *testing.T) {
 		e := Estimate{Deadline: c.deadline * time.Second}
 		e.Recall(c.stored * time.Second)
 		for _, pod := range c.pods {
-			e.Observe(pod[0]*time.Second, pod[1]*time.Second)
+			e.Observe(pod[0]*time.Second, pod[0]*time.Second, pod[1]*time.Second)
 		}
 		if got := e.Time(); got != c.want*time.Second {
+			t.Errorf("%s: got %v, want %v", name, got, c.want*time.Second)
+		}
+	}
+}
+
+func TestASuccessorsFirstStart(t *testing.T) {
+	for name, c := range map[string]struct{ forerunner, scheduled, ready, want time.Duration }{
+		"waited for room":             {forerunner: 10, scheduled: 200, ready: 210, want: 10},
+		"has a larger model":          {forerunner: 10, ready: 300, want: 300},
+		"both":                        {forerunner: 10, scheduled: 400, ready: 500, want: 100},
+		"waited for a node, as usual": {forerunner: 390, scheduled: 360, ready: 400, want: 400},
+		"is quicker":                  {forerunner: 300, ready: 20, want: 20},
+	} {
+		var e Estimate
+		if got := e.TimeAfter(c.forerunner); got != c.forerunner {
+			t.Errorf("%s: with no start it is %v", name, got)
+		}
+		e.Observe(0, c.scheduled*time.Second, c.ready*time.Second)
+		if got := e.TimeAfter(c.forerunner * time.Second); got != c.want*time.Second {
 			t.Errorf("%s: got %v, want %v", name, got, c.want*time.Second)
 		}
 	}
@@ -58,7 +77,7 @@ func TestOneShortageOfRoomAtMostDoublesTheStartTime(t *testing.T) {
 		usual := func() {
 			took := seconds("start", 1, 60)
 			now, slowest = now+seconds("gap", 0, 600)+took, max(slowest, took)
-			e.Observe(now-took, now)
+			e.Observe(now-took, now-took, now)
 		}
 		for range rapid.IntRange(1, 20).Draw(t, "before") {
 			usual()
@@ -67,7 +86,7 @@ func TestOneShortageOfRoomAtMostDoublesTheStartTime(t *testing.T) {
 		full := now + time.Hour
 		now = full + 10*time.Minute
 		for range rapid.IntRange(1, 50).Draw(t, "pending") {
-			e.Observe(full-seconds("before it", 300, 3600), full+seconds("after it", 1, 600))
+			e.Observe(full-seconds("before it", 300, 3600), full, full+seconds("after it", 1, 600))
 		}
 		for range rapid.IntRange(1, 20).Draw(t, "after") {
 			if got := e.Time(); got <= 0 || got > outlier*slowest {

@@ -33,11 +33,11 @@ type startTimes struct {
 	byUID map[string]starts.Estimate
 }
 
-func (s *startTimes) of(revisionUID string) time.Duration {
+func (s *startTimes) of(revisionUID string, forerunner time.Duration) time.Duration {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	estimate := s.byUID[revisionUID]
-	return estimate.Time()
+	return estimate.TimeAfter(forerunner)
 }
 
 // watch calls changed with the namespace of each measure that changes.
@@ -88,7 +88,11 @@ func (s *startTimes) recall(d *appsv1.Deployment) bool {
 // learn takes in the start of a ready pod.
 func (s *startTimes) learn(pod *corev1.Pod) bool {
 	created := pod.CreationTimestamp.Sub(time.Unix(0, 0))
-	return s.update(pod, func(e *starts.Estimate) { e.Observe(created, created+took(pod)) })
+	var pending time.Duration
+	if c := podstate.Condition(pod, corev1.PodScheduled, corev1.ConditionTrue); c != nil {
+		pending = min(max(c.LastTransitionTime.Sub(pod.CreationTimestamp.Time), 0), took(pod)-time.Second)
+	}
+	return s.update(pod, func(e *starts.Estimate) { e.Observe(created, created+pending, created+took(pod)) })
 }
 
 // update changes the Estimate of the Revision that an object belongs to.

@@ -21,7 +21,7 @@ func TestTheStartTimeOfASleepingRevisionOutlastsARestart(t *testing.T) {
 		Labels:      map[string]string{serving.RevisionUID: "uid"},
 		Annotations: map[string]string{record.Key: `{"v":1,"replicas":0,"moves":[{"at":1798201224574,"low":1,"high":1}],"startSeconds":14}`},
 	}})
-	if got := s.of("uid"); got != 14*time.Second {
+	if got := s.of("uid", 0); got != 14*time.Second {
 		t.Errorf("it is %v", got)
 	}
 }
@@ -36,7 +36,7 @@ func TestAPodThatWasPendingForAnHourDoesNotSetTheStartTime(t *testing.T) {
 		s.learn(&corev1.Pod{ObjectMeta: meta, Status: corev1.PodStatus{Conditions: []corev1.PodCondition{
 			{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Time{Time: now}},
 		}}})
-		got = append(got, s.of("uid"))
+		got = append(got, s.of("uid", 0))
 	}
 	if diff := cmp.Diff([]time.Duration{15 * time.Minute, 30 * time.Second, 40 * time.Second}, got); diff != "" {
 		t.Error(diff)

@@ -110,7 +110,7 @@ func (tr *Tracker) OnStartTime(changed func(namespace string)) {
 
 // StartTime returns how long a Revision's own pods take to become ready, or 0.
 func (tr *Tracker) StartTime(revision *servingv1.Revision) time.Duration {
-	return tr.starts.of(string(revision.UID))
+	return tr.starts.of(string(revision.UID), 0)
 }
 
 // Dormant reports whether an object is, or belongs to, a Revision that is unrouted, has no pod

@@ -1,7 +1,6 @@
 package services
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -61,7 +60,7 @@ func (tr *Tracker) View(revision *servingv1.Revision, fresh func(*View)) View {
 func (tr *Tracker) fill(v *View, revisions []*servingv1.Revision, own *servingv1.Revision) {
 	var startTime time.Duration
 	for _, revision := range revisions {
-		startTime = cmp.Or(tr.StartTime(revision), startTime)
+		startTime = tr.starts.of(string(revision.UID), startTime)
 		if revision.UID == own.UID {
 			v.StartTime = startTime
 		} else if v.Route.Present[revision.Name] > 0 && OldestFirst(revision, own) < 0 {
