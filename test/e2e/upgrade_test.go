@@ -29,6 +29,9 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 	}
 	r := rig.NewSerial(t)
 	if r.Run("kubectl", "get", "namespace", rig.SystemNamespace, "--ignore-not-found") != "" {
+		r.Eventually("earlier tests' namespaces to go", func() error {
+			return rig.Equal(r.Run("kubectl", "get", "namespaces", "--field-selector=status.phase=Terminating", "--output=name"), "")
+		})
 		operate(r, "uninstall --yes --no-restart")
 	}
 	t.Cleanup(r.Install)
