@@ -9,12 +9,14 @@ import (
 	_ "github.com/headroom-autoscaler/headroom/pkg/internal/seeded"
 )
 
+func secs(n int) time.Duration { return time.Duration(n) * time.Second }
+
 func TestStartTime(t *testing.T) {
 	// pods is when each was created, and when it was ready, in seconds.
-	type pods [][2]time.Duration
+	type pods [][2]int
 	for name, c := range map[string]struct {
 		pods                   pods
-		stored, deadline, want time.Duration
+		stored, deadline, want int
 	}{
 		"no start":                        {},
 		"one":                             {pods: pods{{0, 90}}, want: 90},
@@ -37,19 +39,19 @@ func TestStartTime(t *testing.T) {
 		"a stored hour is capped":        {stored: 3600, want: 600},
 		"and gives way to a quick start": {stored: 3600, pods: pods{{0, 10}}, want: 10},
 	} {
-		e := Estimate{Deadline: c.deadline * time.Second}
-		e.Recall(c.stored * time.Second)
+		e := Estimate{Deadline: secs(c.deadline)}
+		e.Recall(secs(c.stored))
 		for _, pod := range c.pods {
-			e.Observe(pod[0]*time.Second, pod[0]*time.Second, pod[1]*time.Second)
+			e.Observe(secs(pod[0]), secs(pod[0]), secs(pod[1]))
 		}
-		if got := e.Time(); got != c.want*time.Second {
-			t.Errorf("%s: got %v, want %v", name, got, c.want*time.Second)
+		if got := e.Time(); got != secs(c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, secs(c.want))
 		}
 	}
 }
 
 func TestASuccessorsFirstStart(t *testing.T) {
-	for name, c := range map[string]struct{ forerunner, scheduled, ready, want time.Duration }{
+	for name, c := range map[string]struct{ forerunner, scheduled, ready, want int }{
 		"waited for room":             {forerunner: 10, scheduled: 200, ready: 210, want: 10},
 		"has a larger model":          {forerunner: 10, ready: 300, want: 300},
 		"both":                        {forerunner: 10, scheduled: 400, ready: 500, want: 100},
@@ -57,12 +59,12 @@ func TestASuccessorsFirstStart(t *testing.T) {
 		"is quicker":                  {forerunner: 300, ready: 20, want: 20},
 	} {
 		var e Estimate
-		if got := e.TimeAfter(c.forerunner); got != c.forerunner {
+		if got := e.TimeAfter(secs(c.forerunner)); got != secs(c.forerunner) {
 			t.Errorf("%s: with no start it is %v", name, got)
 		}
-		e.Observe(0, c.scheduled*time.Second, c.ready*time.Second)
-		if got := e.TimeAfter(c.forerunner * time.Second); got != c.want*time.Second {
-			t.Errorf("%s: got %v, want %v", name, got, c.want*time.Second)
+		e.Observe(0, secs(c.scheduled), secs(c.ready))
+		if got := e.TimeAfter(secs(c.forerunner)); got != secs(c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, secs(c.want))
 		}
 	}
 }
@@ -70,7 +72,7 @@ func TestASuccessorsFirstStart(t *testing.T) {
 func TestOneShortageOfRoomAtMostDoublesTheStartTime(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		seconds := func(label string, low, high int) time.Duration {
-			return time.Duration(rapid.IntRange(low, high).Draw(t, label)) * time.Second
+			return secs(rapid.IntRange(low, high).Draw(t, label))
 		}
 		var e Estimate
 		var now, slowest time.Duration
