@@ -40,8 +40,17 @@ func TestRequestsQueuedBesideIdlePodsAreReported(t *testing.T) {
 	// Three callers never need more than three pods, so none would wait if each were given a free one.
 	svc.Revision.Annotate("min-scale", "3")
 	svc.Revision.WaitPods(3)
-	svc.Loop(3, "sleep=2s")
-	svc.Revision.WaitCondition("RequestsSpread", corev1.ConditionFalse)
+	load := svc.Hold(3)
+	r.Eventually("RequestsSpread=False", func() error {
+		if len(load.Replies()) == 3 { // The cluster IP picked three different pods. New connections pick again.
+			load.Set(0)
+			load.Set(3)
+		}
+		return rig.Equal(svc.Revision.PodAutoscaler().Status.GetCondition("RequestsSpread").IsFalse(), true)
+	})
+	if served := len(load.Replies()); served == 3 {
+		t.Error("it reports a wait, but every caller has a pod")
+	}
 	svc.Revision.WaitEvent("QueuedBesideRoom")
 	waitSays(r, "explain shop -n "+r.Namespace, "Requests wait in full pods while others have room")
 	waitDiagnosis(r, map[string]string{"mesh-mode": "warning"})
