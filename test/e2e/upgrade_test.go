@@ -32,7 +32,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 		r.Eventually("earlier tests' namespaces to go", func() error {
 			return rig.Equal(r.Run("kubectl", "get", "namespaces", "--field-selector=status.phase=Terminating", "--output=name"), "")
 		})
-		operate(r, "uninstall --yes --no-restart")
+		operate(r, "uninstall --yes")
 	}
 	t.Cleanup(r.Install)
 	r.Run(filepath.Join(*upgradeFrom, "hack/install"))
@@ -50,6 +50,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 		return nil
 	})
 	r.WaitLeader()
+	tookOver := time.Now()
 	state.awaitNewLeadersJudgement()
 	// The new leader replaces the relays, if their image has changed.
 	r.Run("kubectl", "--namespace", rig.ServingNamespace, "rollout", "status", "deployment", "--timeout=2m")
@@ -65,9 +66,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 	if state.load.Completed() == served {
 		t.Error("the KPA's Service answered nothing")
 	}
-	if calls := state.steady.Since(began); len(calls) == 0 || calls.Failed() > 0 {
-		t.Errorf("of %d requests under the goal, %d failed", len(calls), calls.Failed())
-	}
+	state.checkGoal(began, tookOver)
 	state.checkDelay()
 	state.checkVelocityOverrideAndBudget()
 	state.checkKPAOverrideAndBoost()
@@ -104,7 +103,7 @@ func buildReleasedState(r *rig.Rig) *releasedState {
 		kpa:     boostedService(r, "4x").KPA().Set("max-scale", "4", "startup-cpu-boost-hold", "1h", "startup-cpu-boost-timeout", "2h").Submit(),
 		sleeper: r.Service("sleeper").Set("initial-scale", "0").Submit(),
 	}
-	s.pods = map[*rig.Service]int{s.delayed: 2, s.paced: 2, s.floored: 1, s.budgeted: 2, s.aimed: 3, s.kpa: 1}
+	s.pods = map[*rig.Service]int{s.delayed: 2, s.paced: 2, s.floored: 1, s.budgeted: 2, s.kpa: 1}
 	applyOverride(r, "floor", "target: {service: floored}, minScale: 1, window: {duration: 1h, start: "+time.Now().UTC().Format(time.RFC3339)+"}")
 	applyOverride(r, "cap", "target: {service: boost}, maxScale: 1")
 	waitBoosted(r, s.kpa)
@@ -115,13 +114,14 @@ func buildReleasedState(r *rig.Rig) *releasedState {
 
 	s.load = s.kpa.Loop(1, "sleep=200ms")
 	s.paced.Loop(4, "sleep=500ms")
+	s.aimed.WaitReady()
 	s.steady = s.aimed.Steady(2.5, time.Second)
 	peak := s.delayed.Hold(2)
 	for svc, want := range s.pods {
 		svc.Revision.WaitPods(want)
 	}
 	peak.Set(0)
-	waitRecord(r, s.aimed.Revision, "the goal's rule", func(record storedRecord) bool { return record.Goal != nil })
+	waitRecord(r, s.aimed.Revision, "the goal's rule", func(record storedRecord) bool { return record.Replicas == 3 && record.Goal != nil })
 	waitRecord(r, s.delayed.Revision, "the start of the delay", func(record storedRecord) bool {
 		s.delayBegan = delayStart(record)
 		return !s.delayBegan.IsZero()
@@ -144,6 +144,17 @@ func delayStart(record storedRecord) time.Time {
 func (s *releasedState) awaitNewLeadersJudgement() {
 	s.sleeper.Get("")
 	s.sleeper.Revision.WaitReplicas(0)
+}
+
+// checkGoal judges the count only from when the release has gone: its own standby may lead for a moment, and drops a goal's pods if it does.
+func (s *releasedState) checkGoal(began, tookOver time.Time) {
+	s.aimed.Revision.WaitReplicas(3)
+	if history := s.aimed.Revision.History().Since(tookOver); !slices.IsSorted(history.Counts()) {
+		s.T.Errorf("under the goal, the new leader asked for %s", history)
+	}
+	if calls := s.steady.Since(began); len(calls) == 0 || calls.Failed() > 0 {
+		s.T.Errorf("of %d requests under the goal, %d failed", len(calls), calls.Failed())
+	}
 }
 
 func (s *releasedState) checkDelay() {
@@ -187,7 +198,7 @@ func (s *releasedState) checkKPAOverrideAndBoost() {
 
 // bystanders is the pods that an upgrade must leave alone.
 func bystanders(r *rig.Rig) []string {
-	return slices.Concat(podRuns(r, "app in (activator, autoscaler)"), podRuns(r, "serving.knative.dev/service in (delayed, paced, floored, budgeted, aimed, boost)"))
+	return slices.Concat(podRuns(r, "app in (activator, autoscaler)"), podRuns(r, "serving.knative.dev/service in (delayed, paced, floored, budgeted, boost)"))
 }
 
 // podRuns names the test's, Headroom's and Serving's pods that match a selector, each with its restarts.
