@@ -78,3 +78,26 @@ func TestADeployUnderAStopTakesNoTrafficUntilItHasRun(t *testing.T) {
 		t.Errorf("%s became ready when it was overtaken", crashing.Name)
 	}
 }
+
+// Traffic that is moved by hand goes to a ready Revision at once.
+func TestACanaryUnderAStopIsNotReadyUntilItHasRun(t *testing.T) {
+	r := rig.New(t)
+	svc := r.Service("shop").Set("min-scale", "1").Env("START_DELAY", slowStart.String()).Create()
+	serving := svc.Revision
+	svc.Split(map[*rig.Revision]int64{serving: 100})
+	applyOverride(r, "halt", "target: {service: shop}, action: Stop")
+	serving.WaitReplicas(0)
+	overtaken := svc.Edit()
+	overtaken.WaitReplicas(0)
+	canary := svc.Edit()
+	canary.WaitReplicas(0)
+
+	deleteOverride(r, "halt")
+	canary.WaitCondition("ScaleTargetInitialized", corev1.ConditionTrue)
+	if rerun := len(canary.History().Counts()) > 2; !rerun || overtaken.PodAutoscaler().Status.IsScaleTargetInitialized() {
+		t.Fatalf("ready without having run: the canary asked for %s, and the one before it for %s", canary.History(), overtaken.History())
+	}
+
+	svc.Split(map[*rig.Revision]int64{overtaken: 100})
+	r.Eventually("an answer from "+overtaken.Name, func() error { return rig.Equal(svc.Get("").Revision, overtaken.Name) })
+}

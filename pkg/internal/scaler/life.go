@@ -47,7 +47,7 @@ func (s *Scaler) threshold(w World) int32 {
 		pods = max(pods, policy.Initial, b.Await)
 	}
 	if w.Unrouted {
-		// One that gave its only pod to a newer Revision has not failed.
+		// One that has run, and gave its only pod to a newer Revision, has not failed.
 		if pods = min(pods, 1); s.replicas == 0 && s.life.Phase == lifecycle.Activating {
 			pods = 0
 		}
@@ -67,7 +67,7 @@ func (s *Scaler) threshold(w World) int32 {
 // mustRun reports whether a pod must have been ready before the Revision is. Serving
 // routes to a ready Revision, and a ceiling of zero would make any image look like one.
 func (s *Scaler) mustRun(w *World) bool {
-	return (w.Bounds.Prove || w.Failed) && s.settings.Policy.Initial > 0 && !s.proven()
+	return (w.Bounds.Prove || w.Failed || w.Unrouted) && s.settings.Policy.Initial > 0 && !s.proven()
 }
 
 // route fills in the path that requests should take.
@@ -92,7 +92,7 @@ func (s *Scaler) route(now time.Duration, w World, requests *load.Demand, p *Pla
 // asleep reports whether time alone can no longer change the plan.
 func (s *Scaler) asleep(now time.Duration, w World, p *Plan) bool {
 	atZero := s.replicas == 0 && p.Replicas == 0 && w.Ready == 0
-	settled := p.Phase == lifecycle.Inactive || p.Phase == lifecycle.TimedOut
+	settled := p.Phase == lifecycle.Inactive || p.Phase == lifecycle.TimedOut || s.life.Parked() && w.Bounds.Spare == 0
 	// One that will get no precautionary pod still stays awake until its gap has shown.
 	mayNeedPrecaution := w.Unheard && !w.Unrouted && (!s.settings.SleepUnheard || !s.freshness.longUnheard(now))
 	return atZero && settled && (p.Decision.Buffered == 0 || s.settings.Policy.Held()) && p.Load.Pods == 0 && !mayNeedPrecaution &&

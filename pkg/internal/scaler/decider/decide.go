@@ -85,7 +85,11 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	if in.JustReady {
 		d.step(max(d.Desired, min(in.Current, p.Initial)), ByInitialScale)
 	}
-	d.step(max(d.Desired, min(in.Current, in.Handover.Spare)), ByRolloutSpare)
+	spare := in.Handover.Spare
+	if !in.Unproven {
+		spare = min(spare, in.Current)
+	}
+	d.step(max(d.Desired, spare), ByRolloutSpare)
 	if in.MissingData {
 		d.step(max(d.Desired, in.Current), ByMissingData)
 	}

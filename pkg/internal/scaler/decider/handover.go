@@ -8,7 +8,7 @@ type Handover struct {
 	Need int32
 	// Keep is a floor with no buffer: pods that it has, and that traffic may reach.
 	Keep int32
-	// Spare is pods that it keeps if it has them, and if nothing else needs their room.
+	// Spare is pods that it keeps if nothing else needs their room. Only one that has never run is given them anew.
 	Spare int32
 	// Shared is the pods of its demand that are for load which another Revision claims too.
 	Shared int32

@@ -54,6 +54,7 @@ type State struct {
 	// Initialized is set for good once the Revision has had its first pods.
 	Initialized bool
 
+	parked bool
 	// probed is set once the activator has answered for the inactive Revision;
 	// it has then been in the path from proxySince.
 	probed     bool
@@ -64,7 +65,11 @@ type State struct {
 // Initialized and Resting.
 func (s *State) Observe(now time.Duration, c *Config, in *Input) {
 	s.Initialized = s.Initialized || in.Ready >= in.Threshold
+	wasParked := s.parked
+	s.parked = s.Phase == Activating && !s.Initialized && in.Unrouted && in.Current == 0
 	switch {
+	case s.parked || wasParked:
+		s.Since = now // It may have slept, and the deadline runs from when it has a pod again.
 	case s.Resting() && in.Demanded:
 		s.enter(now, Activating)
 	case s.Phase == Activating && !s.Initialized && in.Waiting && !in.Unrouted:
@@ -73,6 +78,10 @@ func (s *State) Observe(now time.Duration, c *Config, in *Input) {
 		s.enter(now, TimedOut)
 	}
 }
+
+// Parked reports whether the Revision is unrouted, and lost its first pod before that
+// was ready. It has shown nothing, so it is neither ready nor failed until it gets another.
+func (s *State) Parked() bool { return s.parked }
 
 // Resting reports whether the Revision timed out without ever being ready. It
 // then stays at zero, whatever its floors, until a request comes.

@@ -9,7 +9,7 @@ import (
 // expect gives a Revision the pods for its traffic, as if there were room for them.
 func (s *Service) expect(now time.Duration, m *member) Bounds {
 	present, coming := s.route.Present.part(m.Name), s.coming(m)
-	b := Bounds{Routed: s.route.Reaches(m.Name)}
+	b := Bounds{Routed: s.route.Reaches(m.Name), Prove: s.mustProve(m)}
 	candidate := slices.Contains(s.route.Candidates, m.Name)
 	switch {
 	case candidate && !m.state.Initialized && m != s.successor:
@@ -87,8 +87,8 @@ func (s *Service) warm(now time.Duration, m *member, b *Bounds, fraction float64
 	if m.state.Initialized {
 		b.Progress.Stage = Receiving
 	}
-	if !m.state.Initialized {
-		s.prove(m, b)
+	if a := &m.state.Allowance; b.Prove && m.told && !m.state.Proven {
+		b.Progress.Stopped, b.Progress.Stuck = m.state.Ceiling == 0, a.By != "" && a.Share == 0
 	}
 	if s.policy.Cold {
 		return
@@ -116,13 +116,11 @@ func (s *Service) rescues(m *member) (stalled bool) {
 	return stalled
 }
 
-// prove has a new Revision run before it replaces another, unless a surge of zero says to do without.
-func (s *Service) prove(m *member, b *Bounds) {
-	replaces := slices.ContainsFunc(s.members, func(other *member) bool { return other != m && other.percent > 0 })
-	b.Prove = replaces && s.policy.Surge != Surge{Limited: true}
-	if a := &m.state.Allowance; b.Prove && m.told && !m.state.Proven {
-		b.Progress.Stopped, b.Progress.Stuck = m.state.Ceiling == 0, a.By != "" && a.Share == 0
-	}
+// mustProve reports whether a new Revision has to run before it is ready, and so could
+// replace another. A surge of zero says to do without.
+func (s *Service) mustProve(m *member) bool {
+	return !m.state.Initialized && s.policy.Surge != Surge{Limited: true} &&
+		slices.ContainsFunc(s.members, func(other *member) bool { return other != m && other.percent > 0 })
 }
 
 // standBy leaves one pod to a Revision that is failing, or that a newer one has

@@ -111,3 +111,11 @@ func TestAPodWithNoNodeIsNoSignOfMoreRoom(t *testing.T) {
 		s.want(name, limitOf(old), "3")
 	}
 }
+
+func TestATaggedRevisionWithNoTrafficMustRunBeforeItIsReady(t *testing.T) {
+	s := deploying(t, 1, 0)
+	s.traffic = Route{Present: Split{"old": 100}, Pinned: Split{"old": 100, "new": 0}, Settled: true}
+	if old, next := s.at(0); old.Prove || !next.Prove {
+		t.Errorf("got %+v for the old one, and %+v for the new", old, next)
+	}
+}

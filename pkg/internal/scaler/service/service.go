@@ -37,7 +37,7 @@ type Service struct {
 	room  room
 }
 
-// member is a Revision that traffic may reach, or that still has pods.
+// member is a Revision that traffic may reach, or that has or awaits pods.
 type member struct {
 	Revision
 	state State

@@ -25,7 +25,7 @@ type View struct {
 	// Key names the Configuration.
 	Key   types.NamespacedName
 	Route service.Route
-	// Revisions is those that traffic may reach or that have pods, oldest first. It is empty for a Service of one.
+	// Revisions is those that traffic may reach or that have or await pods, oldest first. It is empty for a Service of one.
 	Revisions []service.Revision
 	// Totals is set if the bounds and the buffer are the whole Service's.
 	Totals bool
@@ -59,14 +59,14 @@ func (tr *Tracker) View(revision *servingv1.Revision, fresh func(*View)) View {
 
 func (tr *Tracker) fill(v *View, revisions []*servingv1.Revision, own *servingv1.Revision) {
 	var startTime time.Duration
-	for _, revision := range revisions {
+	for i, revision := range revisions {
 		startTime = tr.starts.of(string(revision.UID), startTime)
 		if revision.UID == own.UID {
 			v.StartTime = startTime
 		} else if v.Route.Present[revision.Name] > 0 && OldestFirst(revision, own) < 0 {
 			v.Predecessor = revision.Name
 		}
-		if v.Route.Reaches(revision.Name) || tr.atWork(revision) {
+		if v.Route.Reaches(revision.Name) || tr.atWork(revision) || awaitsPod(revision, i == len(revisions)-1) {
 			described := tr.describe(v, revision)
 			described.StartTime = startTime
 			v.Revisions = append(v.Revisions, described)
@@ -129,6 +129,12 @@ func overdue(pod *corev1.Pod) bool {
 func failed(revision *servingv1.Revision) bool {
 	ready := revision.Status.GetCondition(servingv1.RevisionConditionReady)
 	return ready.IsFalse() && !podstate.LacksRoom(ready.Reason)
+}
+
+// awaitsPod reports whether a Revision has yet to show whether it works, and is still meant to.
+func awaitsPod(revision *servingv1.Revision, newest bool) bool {
+	ready := revision.Status.GetCondition(servingv1.RevisionConditionReady).IsTrue()
+	return !ready && !failed(revision) && (newest || revision.GetRoutingState() != servingv1.RoutingStateReserve)
 }
 
 // atWork reports whether a Revision has pods, or has asked for any.
