@@ -54,6 +54,7 @@ type State struct {
 	// Initialized is set for good once the Revision has had its first pods.
 	Initialized bool
 
+	// parked is kept because a parked Revision sleeps: its next step may be the one that routes it.
 	parked bool
 	// probed is set once the activator has answered for the inactive Revision;
 	// it has then been in the path from proxySince.

@@ -124,7 +124,7 @@ func (tr *Tracker) Dormant(o metav1.Object) bool {
 	if err != nil || revision.GetRoutingState() != servingv1.RoutingStateReserve || tr.atWork(revision) {
 		return false
 	}
-	if !revision.Status.GetCondition(servingv1.RevisionConditionReady).IsTrue() && !failed(revision) {
+	if undecided(revision) {
 		return false // Serving routes to it if it is the first to become ready.
 	}
 	// Its part ends with a View, and no other Revision's gives one if they are of another class.

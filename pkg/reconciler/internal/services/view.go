@@ -131,10 +131,14 @@ func failed(revision *servingv1.Revision) bool {
 	return ready.IsFalse() && !podstate.LacksRoom(ready.Reason)
 }
 
-// awaitsPod reports whether a Revision has yet to show whether it works, and is still meant to.
+// undecided reports whether a Revision has yet to show whether it works.
+func undecided(revision *servingv1.Revision) bool {
+	return !revision.Status.GetCondition(servingv1.RevisionConditionReady).IsTrue() && !failed(revision)
+}
+
+// awaitsPod reports whether an undecided Revision is still meant to run.
 func awaitsPod(revision *servingv1.Revision, newest bool) bool {
-	ready := revision.Status.GetCondition(servingv1.RevisionConditionReady).IsTrue()
-	return !ready && !failed(revision) && (newest || revision.GetRoutingState() != servingv1.RoutingStateReserve)
+	return undecided(revision) && (newest || revision.GetRoutingState() != servingv1.RoutingStateReserve)
 }
 
 // atWork reports whether a Revision has pods, or has asked for any.
