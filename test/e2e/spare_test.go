@@ -57,6 +57,14 @@ func watchPodLives(r *rig.Rig) func() map[string]podLife {
 	}
 }
 
+// holdOnAReadyPod opens one more request, and names its pod once all the pods are ready. The activator
+// can use a pod seconds before the kubelet calls it ready, and until then it goes first whatever its cost.
+func holdOnAReadyPod(svc *rig.Service, pods int) string {
+	pod := svc.Hold(1).WaitServed(1)[0].Pod
+	svc.Revision.WaitPods(pods)
+	return pod
+}
+
 // The long request is on the newest pod, which is the one that a ReplicaSet would remove first.
 func TestScaleInSparesTheLongRequest(t *testing.T) {
 	r := rig.New(t)
@@ -64,7 +72,7 @@ func TestScaleInSparesTheLongRequest(t *testing.T) {
 	svc := r.Service("mixed").Concurrency(1).Set("target-utilization-percentage", "100", "max-scale", "4").CreateAwake()
 	short := svc.Hold(3)
 	short.WaitServed(3)
-	long := svc.Hold(1).WaitServed(1)[0].Pod
+	long := holdOnAReadyPod(svc, 4)
 
 	// A limit that is edited away makes the moment of the scale-in the test's to choose.
 	svc.Revision.Annotate("scale-down-velocity", "disabled")
@@ -102,7 +110,7 @@ func TestScaleInLeavesNoPodDraining(t *testing.T) {
 	svc := r.Service("shared").Concurrency(5).Set("target-utilization-percentage", "100", "max-scale", "3").CreateAwake()
 	short := svc.Hold(14)
 	short.WaitServed(14)
-	long := svc.Hold(1).WaitServed(1)[0].Pod
+	long := holdOnAReadyPod(svc, 3)
 	short.Set(0)
 	r.Eventually("one pod, terminating ones included", func() error {
 		if pods := svc.Revision.Pods(); len(pods) != 1 || pods[0].Name != long {
