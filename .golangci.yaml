@@ -36,10 +36,10 @@ linters:
     # A package imports only from its own layer or a lower one. From the top:
     #   cmd
     #   pkg/reconciler, pkg/admission, pkg/cli, which alone talk to Kubernetes
-    #   pkg/internal/{sim,engine}
-    #   the rest of pkg/internal, pkg/apis, pkg/client
-    #   pkg/internal/{scaler,schedule,budget,attachment}, which are pure
-    # pkg/relay stands alone.
+    #   pkg/engine, pkg/sim
+    #   the rest of pkg, with pkg/admission/boost
+    #   pkg/scaler, pkg/relay/attachment, which are pure
+    # The server in pkg/relay stands alone.
     depguard:
       rules:
         product:
@@ -47,16 +47,19 @@ linters:
           deny:
             - {pkg: github.com/headroom-autoscaler/headroom/cmd, desc: nothing imports a program}
             - {pkg: github.com/headroom-autoscaler/headroom/hack, desc: the product does not depend on its tools}
+        no-test-helpers:
+          files: ["**/cmd/**/*.go", "**/pkg/**/*.go", "!$test"]
+          deny:
             - {pkg: github.com/headroom-autoscaler/headroom/test, desc: the product does not depend on its tests}
         below-entry-points:
-          files: ["**/pkg/internal/**/*.go", "**/pkg/apis/**/*.go", "**/pkg/client/**/*.go"]
+          files: ["**/pkg/**/*.go", "!**/pkg/{reconciler,cli}/**", "!**/pkg/admission/*.go"]
           deny:
             - {pkg: github.com/headroom-autoscaler/headroom/pkg/reconciler, desc: it is in a higher layer}
-            - {pkg: github.com/headroom-autoscaler/headroom/pkg/admission, desc: it is in a higher layer}
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/admission$, desc: it is in a higher layer}
             - {pkg: github.com/headroom-autoscaler/headroom/pkg/cli$, desc: it is in a higher layer}
             - {pkg: github.com/headroom-autoscaler/headroom/pkg/cli/, desc: it is in a higher layer}
         no-api-client:
-          files: ["**/pkg/internal/**/*.go"]
+          files: ["**/pkg/**/*.go", "!**/pkg/{reconciler,cli,client}/**", "!**/pkg/admission/*.go"]
           deny:
             - {pkg: k8s.io/client-go/kubernetes, desc: only the entry points talk to Kubernetes}
             - {pkg: k8s.io/client-go/dynamic, desc: only the entry points talk to Kubernetes}
@@ -64,22 +67,15 @@ linters:
             - {pkg: knative.dev/serving/pkg/client, desc: only the entry points talk to Kubernetes}
             - {pkg: github.com/headroom-autoscaler/headroom/pkg/client, desc: only the entry points talk to Kubernetes}
         below-engine:
-          files:
-            - "**/pkg/internal/**/*.go"
-            - "**/pkg/apis/**/*.go"
-            - "**/pkg/client/**/*.go"
-            - "!**/pkg/internal/{sim,engine}/**"
+          files: ["**/pkg/**/*.go", "!**/pkg/{reconciler,cli,engine,sim}/**", "!**/pkg/admission/*.go"]
           deny:
-            - {pkg: github.com/headroom-autoscaler/headroom/pkg/internal/sim, desc: it is in a higher layer}
-            - {pkg: github.com/headroom-autoscaler/headroom/pkg/internal/engine, desc: it is in a higher layer}
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/sim, desc: it is in a higher layer}
+            - {pkg: github.com/headroom-autoscaler/headroom/pkg/engine, desc: it is in a higher layer}
         pure:
           list-mode: strict
-          files: ["**/pkg/internal/{scaler,schedule,budget,attachment}/**", "!$test"]
+          files: ["**/pkg/scaler/**", "**/pkg/relay/attachment/**", "!$test"]
           allow:
-            - github.com/headroom-autoscaler/headroom/pkg/internal/scaler
-            - github.com/headroom-autoscaler/headroom/pkg/internal/schedule
-            - github.com/headroom-autoscaler/headroom/pkg/internal/budget
-            - github.com/headroom-autoscaler/headroom/pkg/internal/attachment
+            - github.com/headroom-autoscaler/headroom/pkg/scaler
             - github.com/robfig/cron/v3
             - cmp
             - container
@@ -99,13 +95,11 @@ linters:
             - unicode
         relay:
           list-mode: lax
-          files: ["**/pkg/relay/**", "!$test"]
+          files: ["**/pkg/relay/*.go", "!$test"]
           deny:
             - {pkg: github.com/headroom-autoscaler/headroom, desc: the relay stands alone}
             - {pkg: k8s.io, desc: the relay has no access to the API server}
             - {pkg: knative.dev, desc: the relay stays tiny}
-          allow:
-            - github.com/headroom-autoscaler/headroom/pkg/relay
 
     # This applies to the pure packages alone: see the exclusions.
     forbidigo:
@@ -127,7 +121,7 @@ linters:
     presets: [comments, std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^pkg/internal/(scaler|schedule|budget|attachment)/
+        path-except: ^pkg/(scaler|relay/attachment)/
       - linters: [forbidigo, gocognit]
         path: _test\.go$
       - linters: [staticcheck]

@@ -27,7 +27,7 @@ test: ## Run the unit tests. Needs only Go.
 	go test ./...
 
 properties: ## Run the property tests on fresh seeds (CHECKS cases each).
-	packages=$$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*internal\/seeded/ { print $$1 }') && \
+	packages=$$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*helpers\/seeded/ { print $$1 }') && \
 		go test -timeout 0 $$packages -rapid.seed=0 -rapid.checks=$(CHECKS) -rapid.nofailfile
 
 vet: ## Type-check all code, the end-to-end tests included.

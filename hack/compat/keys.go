@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// unpromised matches the packages whose JSON is Kubernetes' own, such as patches, or is in a resource definition.
-var unpromised = regexp.MustCompile(`/pkg/(admission|apis/.*|reconciler/(autoscaler|inquiry|internal/apitest))$`)
+// unpromised matches the release's packages whose JSON is Kubernetes' own, such as patches, or is in a resource definition.
+var unpromised = regexp.MustCompile(`/pkg/(admission|apis/.*|internal/memapi|reconciler/(autoscaler|inquiry|internal/apitest))$`)
 
 // format is a struct with JSON tags. Its keys are paths, such as "revisions.name".
 type format struct {

@@ -32,8 +32,8 @@ import (
 	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // fixture is a booster, a Revision that asks for 4x, and the creation of one of its pods.

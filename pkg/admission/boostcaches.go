@@ -24,8 +24,8 @@ import (
 	servingclient "knative.dev/serving/pkg/client/injection/client"
 	"knative.dev/serving/pkg/deployment"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // NewBooster returns the webhook that raises the CPU of starting pods.
@@ -48,7 +48,7 @@ func NewBooster(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		quotas:      core.ResourceQuotas().Lister(),
 		recorder:    broadcaster.NewRecorder(servingscheme.Scheme, corev1.EventSource{Component: "headroom-webhook"}),
 
-		ownNamespaces:    [2]string{attach.ServingNamespace(), system.Namespace()},
+		ownNamespaces:    [2]string{wiring.ServingNamespace(), system.Namespace()},
 		progressDeadline: func() time.Duration { return deployments().ProgressDeadline },
 		canResize:        watchResize(ctx, kube.Discovery()),
 		config: func() (boost.Config, error) {

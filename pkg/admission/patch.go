@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
 )
 
 // operation is one step of a JSON patch.

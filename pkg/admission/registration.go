@@ -25,7 +25,7 @@ import (
 	"knative.dev/pkg/webhook"
 	certresources "knative.dev/pkg/webhook/certificates/resources"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
 )
 
 // registration serves one webhook, and keeps the API server trusting it.

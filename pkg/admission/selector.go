@@ -16,8 +16,8 @@ import (
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 // unreadyGrace is how long the selector is kept while no activator is ready. That is enough
@@ -26,14 +26,14 @@ const unreadyGrace = time.Minute
 
 // deliberate are the field managers whose change of the selector is meant, and always goes
 // through: Headroom's controllers and command line of any release, and a person's kubectl.
-var deliberate = []string{attach.FieldManager, "kubectl-patch", "kubectl-edit", "kubectl-set"}
+var deliberate = []string{wiring.FieldManager, "kubectl-patch", "kubectl-edit", "kubectl-set"}
 
 // NewSelectorKeeper returns the webhook that keeps Serving's autoscaler Service on a working
 // relay when its owner applies it again.
 func NewSelectorKeeper(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	kube := kubeclient.Get(ctx)
-	k := &selectorKeeper{kube: kube, namespace: attach.ServingNamespace(), now: time.Now}
-	r := &registration{name: attach.SelectorWebhook, path: "/selector", admit: k.admit}
+	k := &selectorKeeper{kube: kube, namespace: wiring.ServingNamespace(), now: time.Now}
+	r := &registration{name: wiring.SelectorWebhook, path: "/selector", admit: k.admit}
 	r.trust = trusting(kube.AdmissionregistrationV1().MutatingWebhookConfigurations(), r.name, mutatingWebhooks)
 	return r.start(ctx, named(ctx, "", r.name).Admissionregistration().V1().MutatingWebhookConfigurations().Informer())
 }
@@ -47,7 +47,7 @@ type selectorKeeper struct {
 }
 
 func (k *selectorKeeper) admit(ctx context.Context, req *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
-	if req.Operation != admissionv1.Update || req.Kind.Kind != "Service" || req.Namespace != k.namespace || req.Name != attach.Autoscaler {
+	if req.Operation != admissionv1.Update || req.Kind.Kind != "Service" || req.Namespace != k.namespace || req.Name != wiring.Autoscaler {
 		return allow()
 	}
 	keep, err := k.keeps(ctx, req)
@@ -57,7 +57,7 @@ func (k *selectorKeeper) admit(ctx context.Context, req *admissionv1.AdmissionRe
 	if !keep {
 		return allow()
 	}
-	response := patched([]operation{{"replace", "/spec/selector/" + attach.AppLabel, attach.Relay}})
+	response := patched([]operation{{"replace", "/spec/selector/" + wiring.AppLabel, wiring.Relay}})
 	response.Warnings = []string{"Headroom kept the selector on its relay. To change it anyway, use kubectl patch."}
 	return response
 }
@@ -68,19 +68,19 @@ func (k *selectorKeeper) keeps(ctx context.Context, req *admissionv1.AdmissionRe
 	if err := errors.Join(json.Unmarshal(req.OldObject.Raw, &before), json.Unmarshal(req.Object.Raw, &after), json.Unmarshal(req.Options.Raw, &options)); err != nil {
 		return false, err
 	}
-	if !attach.Attached(&before) || after.Spec.Selector[attach.AppLabel] != attach.Autoscaler || slices.Contains(deliberate, options.FieldManager) {
+	if !wiring.Attached(&before) || after.Spec.Selector[wiring.AppLabel] != wiring.Autoscaler || slices.Contains(deliberate, options.FieldManager) {
 		return false, nil
 	}
-	upstream, err := k.kube.CoreV1().Services(k.namespace).Get(ctx, attach.Upstream, metav1.GetOptions{})
-	if err != nil || !attach.DecodeRecord(upstream.Annotations[attach.RecordKey]).Keep {
+	upstream, err := k.kube.CoreV1().Services(k.namespace).Get(ctx, wiring.Upstream, metav1.GetOptions{})
+	if err != nil || !wiring.DecodeRecord(upstream.Annotations[wiring.RecordKey]).Keep {
 		return false, err
 	}
 	// The record may be a dead controller's, so the pods have the last word.
-	list, err := k.kube.CoreV1().Pods(k.namespace).List(ctx, metav1.ListOptions{LabelSelector: attach.PodSelector})
+	list, err := k.kube.CoreV1().Pods(k.namespace).List(ctx, metav1.ListOptions{LabelSelector: wiring.PodSelector})
 	if err != nil {
 		return false, err
 	}
-	pods := attach.SortList(list)
+	pods := wiring.SortList(list)
 	stranded := len(pods.Activators) > 0 && !slices.ContainsFunc(pods.Activators, k.readyLately)
 	return len(pods.ReadyRelays(&after)) > 0 && !stranded, nil
 }

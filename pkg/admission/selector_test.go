@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // reapply is an owner's update of Serving's Service, and the cluster that it meets.
@@ -34,10 +34,10 @@ func (c reapply) admit(t *testing.T) *admissionv1.AdmissionResponse {
 			Status:     corev1.PodStatus{PodIP: "10.0.0.1", Conditions: []corev1.PodCondition{ready}},
 		}
 	}
-	objects := []runtime.Object{pod(attach.Relay, c.relayUnready), pod(attach.Activator, c.activatorUnready)}
+	objects := []runtime.Object{pod(wiring.Relay, c.relayUnready), pod(wiring.Activator, c.activatorUnready)}
 	if c.record != "" {
 		objects = append(objects, &corev1.Service{ObjectMeta: metav1.ObjectMeta{
-			Namespace: "serving", Name: attach.Upstream, Annotations: map[string]string{attach.RecordKey: c.record}}})
+			Namespace: "serving", Name: wiring.Upstream, Annotations: map[string]string{wiring.RecordKey: c.record}}})
 	}
 	raw := func(object runtime.Object) runtime.RawExtension {
 		encoded, err := json.Marshal(object)

@@ -20,8 +20,8 @@ import (
 	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 // verdict is what a check found. Any refusal refuses the request.

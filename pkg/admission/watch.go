@@ -13,8 +13,8 @@ import (
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // watchServing follows one of Serving's ConfigMaps. As in Serving, a bad edit
@@ -33,7 +33,7 @@ func watchServing[T any](ctx context.Context, name string, initial *T, parse fun
 			current.Store(value)
 		}
 	}
-	informer := named(ctx, attach.ServingNamespace(), name).Core().V1().ConfigMaps().Informer()
+	informer := named(ctx, wiring.ServingNamespace(), name).Core().V1().ConfigMaps().Informer()
 	watch.Add(ctx, informer, cache.ResourceEventHandlerFuncs{AddFunc: read, UpdateFunc: func(_, object any) { read(object) }})
 	run(ctx, informer)
 	return current.Load

@@ -13,7 +13,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/memapi"
+	"github.com/headroom-autoscaler/headroom/test/helpers/memapi"
 )
 
 // anyVersion is blanked in the writes that scripts see.

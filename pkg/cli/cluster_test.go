@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"sigs.k8s.io/yaml"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/memapi"
+	"github.com/headroom-autoscaler/headroom/test/helpers/memapi"
 )
 
 type apiServerKey struct{}

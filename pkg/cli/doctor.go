@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/checkup"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
 )
 
 func newDoctorCommand() *cobra.Command {

@@ -16,7 +16,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/inquire"
 	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
 )
 
 // changingController answers each inquiry with the next count, and fails for -1.

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/trace"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
 const defaultMoveTimeout = 10 * time.Minute
@@ -25,7 +25,7 @@ func addKubeFlags(cmd *cobra.Command) *genericclioptions.ConfigFlags {
 }
 
 func addServingNamespaceFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("serving-namespace", attach.ServingNamespace(), "Namespace that Knative Serving runs in")
+	return cmd.Flags().String("serving-namespace", wiring.ServingNamespace(), "Namespace that Knative Serving runs in")
 }
 
 // serviceName returns the one argument of a command, which names a Service.

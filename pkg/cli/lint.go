@@ -10,7 +10,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/lint"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
 )
 
 func newLintCommand() *cobra.Command {

@@ -15,9 +15,9 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/version"
 )
 
 type migration struct {
@@ -127,7 +127,7 @@ func (m *migration) run(ctx context.Context, out io.Writer) error {
 // checkServing refuses to edit Revisions where that would replace their pods. A
 // user who may not read the version is not stopped.
 func (m *migration) checkServing(ctx context.Context) error {
-	stock, err := m.Kube.AppsV1().Deployments(m.servingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+	stock, err := m.Kube.AppsV1().Deployments(m.servingNamespace).Get(ctx, wiring.Autoscaler, metav1.GetOptions{})
 	if err == nil && version.ServingTooOld(stock.Labels[version.Label]) {
 		return fmt.Errorf("nothing has changed: %s, where a Revision cannot be moved in place. Set the class in the Service's template instead",
 			version.ServingNeeded(stock.Labels[version.Label]))
@@ -155,7 +155,7 @@ func (m *migration) check(ctx context.Context, plan *handover.Plan) error {
 		return errors.New("the KPA would scale on another metric; add --force to accept that")
 	}
 	if plan.To == autoscaling.KPA {
-		deployment, err := m.Kube.AppsV1().Deployments(m.servingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+		deployment, err := m.Kube.AppsV1().Deployments(m.servingNamespace).Get(ctx, wiring.Autoscaler, metav1.GetOptions{})
 		if err == nil && deployment.Status.ReadyReplicas == 0 {
 			return fmt.Errorf("the stock autoscaler, Deployment %s/%s, has no ready pod", deployment.Namespace, deployment.Name)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
 )
 
 // outputFormat is the value of -o.

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 // askBeforeLifting is for whoever means to add a Freeze to a cap, and would replace the cap with it.

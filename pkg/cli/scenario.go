@@ -11,10 +11,10 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/subject"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/cost"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/render"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/trace"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/report"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
+	"github.com/headroom-autoscaler/headroom/pkg/usage/cost"
 )
 
 // scenarioFlags are what simulate and tune share: Services, their pods and their traffic.
@@ -113,8 +113,8 @@ func (f *scenarioFlags) scenario(cmd *cobra.Command, s *subject.Subject, svc sim
 	return scenario, f.deploys.apply(cmd.Flags(), s, &scenario.Service)
 }
 
-func (f *scenarioFlags) costing(s *subject.Subject) render.Costing {
-	return render.Costing{GPUs: s.GPUs(), Price: f.price}
+func (f *scenarioFlags) costing(s *subject.Subject) report.Costing {
+	return report.Costing{GPUs: s.GPUs(), Price: f.price}
 }
 
 func (f *scenarioFlags) check() error {

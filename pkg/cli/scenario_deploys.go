@@ -12,7 +12,7 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/subject"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
 )
 
 // deployFlags are for a Service of several Revisions, and for the cluster that they run in.

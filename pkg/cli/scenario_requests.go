@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
 )
 
 const (

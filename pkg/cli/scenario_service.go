@@ -13,10 +13,11 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/live"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/subject"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/trace"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
 // takeService is the command's Args: none, or the name of a Service in the cluster.
@@ -85,7 +86,7 @@ func (f *scenarioFlags) namespaceOf(s *subject.Subject) string {
 }
 
 // startWarm gives a history that begins in the middle of traffic the pods that the Service must have had.
-func (f *scenarioFlags) startWarm(cmd *cobra.Command, t *trace.Trace, sizing load.Sizing) {
+func (f *scenarioFlags) startWarm(cmd *cobra.Command, t *trace.Trace, sizing demand.Sizing) {
 	const first = time.Minute
 	if cmd.Flags().Changed("pods") || t.Start.After(time.Now().Add(2*first-f.traffic.since)) {
 		return
@@ -95,7 +96,7 @@ func (f *scenarioFlags) startWarm(cmd *cobra.Command, t *trace.Trace, sizing loa
 		if r.Arrival >= first {
 			break
 		}
-		if sizing.Metric == load.RPS {
+		if sizing.Metric == observe.RPS {
 			sum++
 		} else {
 			sum += r.Duration.Seconds()

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/trace"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
 func TestAHistoryThatBeginsUnderLoadBeginsWithPods(t *testing.T) {
@@ -33,7 +33,7 @@ func TestAHistoryThatBeginsUnderLoadBeginsWithPods(t *testing.T) {
 		if err := cmd.ParseFlags(c.args); err != nil {
 			t.Fatal(err)
 		}
-		if f.startWarm(cmd, &trace.Trace{Requests: requests, Start: time.Now().Add(-c.ago)}, load.Sizing{Target: 2}); f.pods != c.want {
+		if f.startWarm(cmd, &trace.Trace{Requests: requests, Start: time.Now().Add(-c.ago)}, demand.Sizing{Target: 2}); f.pods != c.want {
 			t.Errorf("%s: got %d pods, want %d", name, f.pods, c.want)
 		}
 	}

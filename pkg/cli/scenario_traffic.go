@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/history"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/trace"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
 // trafficFlags give recorded traffic: a file, or a Service's history in Prometheus.

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/subject"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/kpa"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/render"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/kpa"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/report"
 )
 
 type simulateOptions struct {
@@ -69,9 +69,9 @@ func (o *simulateOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	o.wallClock = cmp.Or(o.wallClock, o.start)
-	shown := make([]render.Simulation, len(services))
+	shown := make([]report.Simulation, len(services))
 	for i, s := range services {
-		shown[i] = render.Simulation{Service: s.PA.Name, Input: o.recorded[i], Start: o.wallClock}
+		shown[i] = report.Simulation{Service: s.PA.Name, Input: o.recorded[i], Start: o.wallClock}
 	}
 	runs := make([][]sim.Entrant, len(contenders))
 	var scenarios []*sim.Scenario
@@ -85,8 +85,8 @@ func (o *simulateOptions) run(cmd *cobra.Command) error {
 			return err
 		}
 		for j, s := range c.services {
-			shown[j].Runs = append(shown[j].Runs, render.Run{
-				Autoscaler: c.autoscalers[j], Name: c.name, Annotations: s.Annotations(c.autoscalers[j] == render.KPA), Scenario: scenarios[j], Costing: o.costing(s),
+			shown[j].Runs = append(shown[j].Runs, report.Run{
+				Autoscaler: c.autoscalers[j], Name: c.name, Annotations: s.Annotations(c.autoscalers[j] == report.KPA), Scenario: scenarios[j], Costing: o.costing(s),
 			})
 		}
 	}
@@ -94,7 +94,7 @@ func (o *simulateOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return o.write(cmd, render.Join(shown, results))
+	return o.write(cmd, report.Join(shown, results))
 }
 
 // scenarios adds what only simulate has.
@@ -121,7 +121,7 @@ func (o *simulateOptions) scenarios(cmd *cobra.Command, services []*subject.Subj
 // entrants gives each of a contender's Services its autoscaler.
 func (o *simulateOptions) entrants(warnings io.Writer, c contender, scenarios []*sim.Scenario) (entrants []sim.Entrant, err error) {
 	first := c.services[0]
-	if slices.Contains(c.autoscalers, render.KPA) {
+	if slices.Contains(c.autoscalers, report.KPA) {
 		if first.HasOverrides() {
 			writeWarnings(warnings, "overrides apply to Headroom's run alone")
 		}
@@ -130,13 +130,13 @@ func (o *simulateOptions) entrants(warnings io.Writer, c contender, scenarios []
 		}
 	}
 	var budgets *subject.Budgets
-	if slices.Contains(c.autoscalers, render.Headroom) {
+	if slices.Contains(c.autoscalers, report.Headroom) {
 		if budgets, err = first.Budgets(&scenarios[0].Service, warnings); err != nil {
 			return nil, err
 		}
 	}
 	for i, s := range c.services {
-		if c.autoscalers[i] == render.KPA {
+		if c.autoscalers[i] == report.KPA {
 			entrants = append(entrants, sim.Entrant{Scenario: scenarios[i], Autoscaler: kpa.New(s.PA, s.Cluster.Autoscaler)})
 			continue
 		}
@@ -188,7 +188,7 @@ func (o *simulateOptions) parse(warnings io.Writer) ([]sim.Step, error) {
 	return steps, err
 }
 
-func (o *simulateOptions) write(cmd *cobra.Command, result *render.Simulation) error {
+func (o *simulateOptions) write(cmd *cobra.Command, result *report.Simulation) error {
 	writeWarnings(cmd.ErrOrStderr(), result.Warnings()...)
 	if o.report != "" {
 		var page bytes.Buffer

@@ -12,8 +12,8 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/subject"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/render"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/report"
 )
 
 // contender is the Services of one run, each with its autoscaler.
@@ -31,10 +31,10 @@ func (o *simulateOptions) contenders(cmd *cobra.Command, services []*subject.Sub
 	}
 	switch {
 	case o.compare == "":
-		return []contender{allUnder(render.Headroom)}, nil
-	case strings.EqualFold(o.compare, render.KPA):
+		return []contender{allUnder(report.Headroom)}, nil
+	case strings.EqualFold(o.compare, report.KPA):
 		warnOfUnfairKPA(cmd.ErrOrStderr(), services)
-		return []contender{allUnder(render.Headroom), allUnder(render.KPA)}, nil
+		return []contender{allUnder(report.Headroom), allUnder(report.KPA)}, nil
 	}
 	objects, err := manifest.Read([]string{o.compare}, nil)
 	if err != nil {
@@ -67,9 +67,9 @@ func (o *simulateOptions) contenders(cmd *cobra.Command, services []*subject.Sub
 func autoscalerOf(s *subject.Subject) (string, error) {
 	switch s.Class() {
 	case annotation.Class:
-		return render.Headroom, nil
+		return report.Headroom, nil
 	case autoscaling.KPA:
-		return render.KPA, nil
+		return report.KPA, nil
 	}
 	return "", fmt.Errorf("the class %q cannot be simulated: only %s and %s can", s.Class(), annotation.Class, autoscaling.KPA)
 }

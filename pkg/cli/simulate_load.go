@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
 )
 
 // parseSteps reads "0s=4,5m=9".

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/subject"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/render"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/tune"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/report"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/tune"
 )
 
 const maxTuneRuns = 100_000
@@ -98,7 +98,7 @@ func (o *tuneOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	tuning := render.Tuning{
+	tuning := report.Tuning{
 		Scenario: job.Scenario, Answer: answer, Component: service.Component(), Input: o.recorded[0], Costing: o.costing(service), OnKPA: today == tune.KPA,
 	}
 	if *o.output == outputJSON {

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/cost"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/wait"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/usage"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/wait"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/usage"
+	"github.com/headroom-autoscaler/headroom/pkg/usage/cost"
 )
 
 const usageTime = "Jan 2 15:04"

@@ -18,10 +18,10 @@ import (
 	"knative.dev/pkg/leaderelection"
 	"knative.dev/pkg/system"
 
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/leader"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/platform"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/servingconfig"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/servingconfig"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	_ "github.com/headroom-autoscaler/headroom/pkg/internal/seeded"
+	_ "github.com/headroom-autoscaler/headroom/test/helpers/seeded"
 )
 
 func TestQueueIsBoundedOrderedAndAccountsForEveryMessage(t *testing.T) {

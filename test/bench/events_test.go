@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 // TestEvents sends a Service of each class the same ordinary event, on default settings.

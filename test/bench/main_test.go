@@ -16,7 +16,7 @@ import (
 
 	"knative.dev/serving/pkg/apis/autoscaling"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 var (

@@ -14,7 +14,7 @@ import (
 	"knative.dev/serving/pkg/autoscaler/metrics"
 	"knative.dev/serving/pkg/networking"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 const podsEach = 4

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 var writeSeries = regexp.MustCompile(`(?m)^apiserver_request_total\{.*` +

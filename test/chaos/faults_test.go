@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/test/chaos/history"
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 const (

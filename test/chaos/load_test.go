@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/test/chaos/history"
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 // workload is a Service and the load on it. Its annotations are made from the settings that the checker is given.

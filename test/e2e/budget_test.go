@@ -10,7 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 const testGPU = "test.headroom.dev/gpu"

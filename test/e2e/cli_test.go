@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 // This file runs kn-headroom for the other tests.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 // Callers who give up leave as fast as they come, so the one pod seems to keep up.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 // waitDiagnosis waits until doctor finds each check ok, but for those in want.

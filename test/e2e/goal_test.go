@@ -11,8 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 func TestAWaitGoalHoldsThroughADoublingOnFewerPods(t *testing.T) {

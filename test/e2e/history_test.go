@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 // The Service is the KPA's, so nothing here comes from Headroom's controller. The test is serial

@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 func TestMain(m *testing.M) { os.Exit(rig.Main(m)) }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"knative.dev/pkg/hash"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 var shardLeases = []string{"headroom.controller.00-of-03", "headroom.controller.01-of-03", "headroom.controller.02-of-03"}

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 // podLife is when the test heard of each step in a pod's life. A zero time is a step not taken.

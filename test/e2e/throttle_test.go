@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 // crowdedLevel puts the controller, and a user who crowds it out, in a priority level with one seat and no queue.

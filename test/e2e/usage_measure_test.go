@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 var waitsFor = flag.Duration("waits.duration", 0, "how long TestMeasureWaitEstimate sends load; 0 skips it")

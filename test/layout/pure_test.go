@@ -12,8 +12,8 @@ import (
 
 // The linters keep clocks, I/O and locks out of these packages by name. Goroutines and channels are syntax.
 func TestPurePackagesHaveNoConcurrency(t *testing.T) {
-	for _, name := range []string{"scaler", "scaler/*", "schedule", "budget", "attachment"} {
-		paths, err := filepath.Glob(filepath.Join("..", "..", "pkg", "internal", name, "*.go"))
+	for _, name := range []string{"scaler", "scaler/*", "scaler/*/*", "relay/attachment"} {
+		paths, err := filepath.Glob(filepath.Join("..", "..", "pkg", name, "*.go"))
 		if err != nil || len(paths) == 0 {
 			t.Fatalf("no source found for package %s: %v", name, err)
 		}

@@ -17,8 +17,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/rig"
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 var (

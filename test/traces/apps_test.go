@@ -3,8 +3,8 @@ package main
 import (
 	"testing"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/offline"
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/offline"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 // swings counts the times that the ready pods rise from one to at least top, and fall back.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/offline"
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/offline"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 const s = time.Second

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/offline"
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/offline"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/offline"
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/offline"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 func simulate(t *testing.T, c offline.Case) (ours, theirs offline.Run) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 // score sums up cases.

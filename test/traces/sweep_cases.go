@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/offline"
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/offline"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 // pod is a concurrency limit, and the load that makes about one such pod's worth.

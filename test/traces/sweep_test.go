@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/headroom-autoscaler/headroom/test/internal/traffic"
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 // smallSweep plays one in so many of a seed's cases, so that every kind meets several kinds of pod.

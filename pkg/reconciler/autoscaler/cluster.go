@@ -21,14 +21,14 @@ import (
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/gauge"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/servingconfig"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/engine/record"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/servingconfig"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
+	"github.com/headroom-autoscaler/headroom/pkg/source/gauge"
 )
 
 // cluster is the engine's hands: it implements engine.Cluster on Kubernetes.
@@ -49,7 +49,7 @@ type cluster struct {
 	config    *servingconfig.Settings
 
 	read     func(context.Context, source.Pods) source.Round
-	gauges   func(context.Context, load.Poll, []gauge.Pod) []load.Usage
+	gauges   func(context.Context, observe.Poll, []gauge.Pod) []observe.Usage
 	prober   http.RoundTripper
 	markIdle bool
 

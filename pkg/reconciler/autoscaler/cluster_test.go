@@ -22,12 +22,12 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/apitest"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
+	"github.com/headroom-autoscaler/headroom/test/helpers/apitest"
 )
 
 var shop = engine.Key{Namespace: "team", Name: "shop"}
@@ -135,7 +135,7 @@ func TestMarkIdlePods(t *testing.T) {
 	} {
 		cluster, client := testCluster(t, "headroom", c.answer, c.pods...)
 		cluster.markIdle = !c.off
-		cluster.MarkIdlePods(t.Context(), shop, c.keep, &scaler.Settings{Sizing: load.Sizing{Target: 10}})
+		cluster.MarkIdlePods(t.Context(), shop, c.keep, &scaler.Settings{Sizing: demand.Sizing{Target: 10}})
 		if diff := cmp.Diff(c.want, patches(client)); diff != "" {
 			t.Errorf("%s: writes (-want +got):\n%s", name, diff)
 		}

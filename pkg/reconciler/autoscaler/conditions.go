@@ -10,10 +10,10 @@ import (
 	"knative.dev/pkg/controller"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/decider"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // Our own conditions on a PodAutoscaler, beside explain.DecidedCondition. They inform, and none affects Ready.
@@ -64,7 +64,7 @@ func explainDecision(out *outcome) explanation {
 	}
 	if by := out.Verdict.By; by != "" {
 		kind := "ScaleOverride"
-		if out.Verdict.Reason == decider.ByBudget {
+		if out.Verdict.Reason == rules.ByBudget {
 			kind = "ScaleBudget"
 		}
 		e.message = strings.TrimSpace(fmt.Sprintf("Set by %s %s. %s", kind, by, e.message))

@@ -27,17 +27,17 @@ import (
 	pareconciler "knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
 	areconciler "knative.dev/serving/pkg/reconciler/autoscaling"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/gauge"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/leader"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/events"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/reports"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
+	"github.com/headroom-autoscaler/headroom/pkg/source/gauge"
 )
 
 // workers mostly wait for status writes, each of which passes two webhooks.
@@ -102,7 +102,7 @@ func newController(ctx context.Context, objects *shared.Objects, c *cluster) *co
 // listen passes the activators' reports to both engines.
 func listen(ctx context.Context, f *fleet.Fleet) {
 	f.Reports = reports.Start(ctx, reports.Sink{
-		Report: func(namespace, revision string, report load.Report) {
+		Report: func(namespace, revision string, report observe.Report) {
 			key := engine.Key{Namespace: namespace, Name: revision}
 			f.Live.Report(key, report)
 			f.Shadow.Report(key, report)
@@ -141,7 +141,7 @@ func newCluster(ctx context.Context, objects *shared.Objects) *cluster {
 
 // isOn reads an environment variable that is true by default.
 func isOn(ctx context.Context, name string) bool {
-	on, err := attach.Enabled(name, os.Getenv(name))
+	on, err := wiring.Enabled(name, os.Getenv(name))
 	if err != nil {
 		logging.FromContext(ctx).Fatal(err)
 	}

@@ -14,9 +14,9 @@ import (
 	"knative.dev/pkg/logging"
 	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	pkgreconciler "knative.dev/pkg/reconciler"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
 )
 
 type leaderAware interface {

@@ -4,9 +4,9 @@ import (
 	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/lifecycle"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
 )
 
 // The Active condition has the KPA's reasons, as tools look for them.

@@ -11,29 +11,29 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/gauge"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/source/gauge"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 const metricsAPITimeout = 10 * time.Second
 
-func (c *cluster) Measure(ctx context.Context, key engine.Key, poll load.Poll) []load.Usage {
+func (c *cluster) Measure(ctx context.Context, key engine.Key, poll observe.Poll) []observe.Usage {
 	revision, err := c.revisions.Revisions(key.Namespace).Get(key.Name)
 	switch {
 	case err != nil:
 		return nil
-	case poll.Source == load.App:
+	case poll.Source == observe.App:
 		return c.measureGauges(ctx, revision, poll)
 	}
 	return c.measureResources(ctx, revision, poll.Measures)
 }
 
 // measureGauges goes to the app's own port, past the queue-proxy, so a scrape is no request.
-func (c *cluster) measureGauges(ctx context.Context, revision *servingv1.Revision, poll load.Poll) []load.Usage {
+func (c *cluster) measureGauges(ctx context.Context, revision *servingv1.Revision, poll observe.Poll) []observe.Usage {
 	if poll.Endpoint.Port == 0 {
 		poll.Endpoint.Port = servingPort(revision)
 	}
@@ -54,7 +54,7 @@ func servingPort(revision *servingv1.Revision) uint16 {
 	return servingv1.DefaultUserPort
 }
 
-func (c *cluster) measureResources(ctx context.Context, revision *servingv1.Revision, measures []load.Measure) []load.Usage {
+func (c *cluster) measureResources(ctx context.Context, revision *servingv1.Revision, measures []observe.Measure) []observe.Usage {
 	var app workload.App
 	for i := range revision.Spec.Containers {
 		app.Containers = append(app.Containers, revision.Spec.Containers[i].Name)
@@ -71,10 +71,10 @@ func (c *cluster) measureResources(ctx context.Context, revision *servingv1.Revi
 		logging.FromContext(ctx).Warnw("Could not read the pods' use of CPU and memory",
 			zap.String("revision", revision.Namespace+"/"+revision.Name), zap.Error(err))
 	}
-	usages := make([]load.Usage, len(measures))
+	usages := make([]observe.Usage, len(measures))
 	for i, m := range measures {
 		if err != nil {
-			usages[i].Fault = load.Fault{Reason: load.NoMetricsAPI, Text: "the resource metrics API does not answer"}
+			usages[i].Fault = observe.Fault{Reason: observe.NoMetricsAPI, Text: "the resource metrics API does not answer"}
 		} else {
 			usages[i] = app.Usage(time.Now(), m, c.pods.Of(uid), list.Items)
 		}
@@ -85,15 +85,15 @@ func (c *cluster) measureResources(ctx context.Context, revision *servingv1.Revi
 const resourceHold = " Meanwhile the pod count does not fall, except to zero."
 
 // cures follow a fault's own words in its condition.
-var cures = map[load.FaultReason]string{
-	load.NoMetricsAPI:    "Install or repair metrics-server (metrics.k8s.io)." + resourceHold,
-	load.NoCPURequest:    "Set resources.requests.cpu on every container of the Revision." + resourceHold,
-	load.NoMemoryRequest: "Set resources.requests.memory on every container of the Revision, or give the target as a size." + resourceHold,
-	load.NoPodMetrics:    "Check that metrics-server reaches the kubelets." + resourceHold,
-	load.GaugeUnreadable: "Check extra-metrics and metrics-endpoint, and that a NetworkPolicy or mesh admits headroom-controller. " +
+var cures = map[observe.FaultReason]string{
+	observe.NoMetricsAPI:    "Install or repair metrics-server (metrics.k8s.io)." + resourceHold,
+	observe.NoCPURequest:    "Set resources.requests.cpu on every container of the Revision." + resourceHold,
+	observe.NoMemoryRequest: "Set resources.requests.memory on every container of the Revision, or give the target as a size." + resourceHold,
+	observe.NoPodMetrics:    "Check that metrics-server reaches the kubelets." + resourceHold,
+	observe.GaugeUnreadable: "Check extra-metrics and metrics-endpoint, and that a NetworkPolicy or mesh admits headroom-controller. " +
 		"Meanwhile such a pod counts as busy, and the other measures go on.",
 }
 
-func explainFault(f load.Fault) explanation {
+func explainFault(f observe.Fault) explanation {
 	return explanation{warn: true, reason: string(f.Reason), message: strings.ToUpper(f.Text[:1]) + f.Text[1:] + ". " + cures[f.Reason]}
 }

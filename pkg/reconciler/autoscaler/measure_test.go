@@ -13,9 +13,9 @@ import (
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/gauge"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/source/gauge"
 )
 
 // withRevision gives a test cluster its Revision, which serves on port 8000 beside a sidecar.
@@ -41,12 +41,12 @@ func TestGaugesAreReadFromTheRevisionsOwnReadyPods(t *testing.T) {
 		}
 	}
 	var asked []string
-	c.gauges = func(_ context.Context, poll load.Poll, pods []gauge.Pod) []load.Usage {
+	c.gauges = func(_ context.Context, poll observe.Poll, pods []gauge.Pod) []observe.Usage {
 		asked = append(asked, fmt.Sprint(poll.Endpoint, pods))
 		return nil
 	}
-	c.Measure(t.Context(), shop, load.Poll{Source: load.App, Endpoint: load.Endpoint{Path: "/metrics"}})
-	c.Measure(t.Context(), shop, load.Poll{Source: load.App, Endpoint: load.Endpoint{Port: 9400, Path: "/gpu"}})
+	c.Measure(t.Context(), shop, observe.Poll{Source: observe.App, Endpoint: observe.Endpoint{Path: "/metrics"}})
+	c.Measure(t.Context(), shop, observe.Poll{Source: observe.App, Endpoint: observe.Endpoint{Port: 9400, Path: "/gpu"}})
 	if diff := cmp.Diff([]string{":8000/metrics [{pod-0 address-0}]", ":9400/gpu [{pod-0 address-0}]"}, asked); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -55,7 +55,7 @@ func TestGaugesAreReadFromTheRevisionsOwnReadyPods(t *testing.T) {
 func TestThePodWithTheLeastWorkByAnyMeasureGoes(t *testing.T) {
 	var settings scaler.Settings
 	settings.Sizing.Target = 10
-	settings.Sizing.Extra = []load.Measure{{Name: "jobs", Target: 2}}
+	settings.Sizing.Extra = []observe.Measure{{Name: "jobs", Target: 2}}
 	for name, c := range map[string]struct {
 		pods []testPod
 		jobs map[string]float64
@@ -68,8 +68,8 @@ func TestThePodWithTheLeastWorkByAnyMeasureGoes(t *testing.T) {
 	} {
 		cluster, client := testCluster(t, "headroom", nil, c.pods...)
 		withRevision(t, cluster)
-		cluster.gauges = func(context.Context, load.Poll, []gauge.Pod) []load.Usage {
-			return []load.Usage{{Measured: int32(len(c.jobs)), ByPod: c.jobs}}
+		cluster.gauges = func(context.Context, observe.Poll, []gauge.Pod) []observe.Usage {
+			return []observe.Usage{{Measured: int32(len(c.jobs)), ByPod: c.jobs}}
 		}
 		cluster.MarkIdlePods(t.Context(), shop, int32(len(c.pods)-1), &settings)
 		if got := patches(client); len(got) != 1 || !strings.HasPrefix(got[0], c.want) {
@@ -79,8 +79,8 @@ func TestThePodWithTheLeastWorkByAnyMeasureGoes(t *testing.T) {
 }
 
 func TestAnIdlePodsMemoryDoesNotOutweighARequest(t *testing.T) {
-	memory := load.Measure{Name: load.MemoryName, Unit: load.Percent, Target: 80}
-	usage := load.Usage{Measured: 3, ByPod: map[string]float64{"serving": 20, "full": 70, "empty": 30}}
+	memory := observe.Measure{Name: observe.MemoryName, Unit: observe.Percent, Target: 80}
+	usage := observe.Usage{Measured: 3, ByPod: map[string]float64{"serving": 20, "full": 70, "empty": 30}}
 	var pods []*corev1.Pod
 	work := map[string]podWork{}
 	for name, requests := range map[string]float64{"serving": 0.01, "full": 0, "empty": 0} {

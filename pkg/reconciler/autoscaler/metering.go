@@ -9,11 +9,11 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 	painformer "knative.dev/serving/pkg/client/injection/informers/autoscaling/v1alpha1/podautoscaler"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/leader"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/metering"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/metering"
 )
 
 // startMetering counts the usage of a Fleet's Revisions until ctx ends.

@@ -8,12 +8,12 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/lifecycle"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/services"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/services"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // observation is what the caches hold of a Revision, and what that was made from.

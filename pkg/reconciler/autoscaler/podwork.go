@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
 
 // measureWorkTimeout leaves time to mark the pods, however slow their measures are.
@@ -38,13 +38,13 @@ type podWork struct {
 // readWork reads the requests and every polled measure of the ready pods, all at once.
 func (c *cluster) readWork(ctx context.Context, pa *v1alpha1.PodAutoscaler, ready []*corev1.Pod, settings *scaler.Settings) map[string]podWork {
 	var (
-		polls  [load.Sources]load.Poll
-		usages [load.Sources][]load.Usage
+		polls  [observe.Sources]observe.Poll
+		usages [observe.Sources][]observe.Usage
 		group  sync.WaitGroup
 	)
 	measuring, cancel := context.WithTimeout(ctx, measureWorkTimeout)
 	defer cancel()
-	for source := range load.Sources {
+	for source := range observe.Sources {
 		if polls[source] = settings.Poll(source); len(polls[source].Measures) > 0 {
 			group.Go(func() {
 				usages[source] = c.Measure(measuring, engine.Key{Namespace: pa.Namespace, Name: pa.Name}, polls[source])
@@ -59,7 +59,7 @@ func (c *cluster) readWork(ctx context.Context, pa *v1alpha1.PodAutoscaler, read
 		w := podWork{activity: idle}
 		reading, answered := readings[pod.Name]
 		w.add(reading.Concurrency/settings.Sizing.Requests().Target, answered)
-		for source := range load.Sources {
+		for source := range observe.Sources {
 			for i, usage := range usages[source] {
 				w.addMeasure(polls[source].Measures[i], &usage, pod.Name)
 			}
@@ -80,7 +80,7 @@ func (w *podWork) add(share float64, known bool) {
 }
 
 // addMeasure ignores a gauge that no pod gives: it tells none from another.
-func (w *podWork) addMeasure(m load.Measure, u *load.Usage, pod string) {
+func (w *podWork) addMeasure(m observe.Measure, u *observe.Usage, pod string) {
 	value, known := u.ByPod[pod]
 	if m.IsGauge() && u.Measured > 0 {
 		w.add(value/m.Target, known)

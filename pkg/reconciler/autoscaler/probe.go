@@ -15,7 +15,7 @@ import (
 	"knative.dev/pkg/network"
 	"knative.dev/serving/pkg/activator"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
 )
 
 const probeTimeout = 3 * time.Second

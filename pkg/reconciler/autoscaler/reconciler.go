@@ -15,13 +15,13 @@ import (
 	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 	areconciler "knative.dev/serving/pkg/reconciler/autoscaling"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/budgets"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/platform"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/services"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/budgets"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/overrides"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/services"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 type reconciler struct {

@@ -19,12 +19,12 @@ import (
 	"knative.dev/pkg/controller"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/apitest"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/leader"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/platform"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
+	"github.com/headroom-autoscaler/headroom/test/helpers/apitest"
 )
 
 // The objects of the Revision team/shop, which has a concurrency of 1.
@@ -222,7 +222,7 @@ func (c reconcileCase) run(t *testing.T) {
 	}
 	for range cmp.Or(c.after, 20*time.Second) / time.Second {
 		time.Sleep(time.Second)
-		objects.Fleet.Live.Report(shop, load.Report{Source: "activator", Concurrency: c.inFlight})
+		objects.Fleet.Live.Report(shop, observe.Report{Source: "activator", Concurrency: c.inFlight})
 	}
 	synctest.Wait()
 

@@ -6,7 +6,7 @@ import (
 
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
 )
 
 // markRollout tells a Revision's part in a rollout, for as long as it has one.

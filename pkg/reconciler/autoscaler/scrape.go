@@ -9,16 +9,16 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
-func (c *cluster) Scrape(ctx context.Context, key engine.Key) load.Scrape {
+func (c *cluster) Scrape(ctx context.Context, key engine.Key) observe.Scrape {
 	pa, err := c.podAutoscaler(key)
 	if err != nil {
-		return load.Scrape{Asked: 1}
+		return observe.Scrape{Asked: 1}
 	}
 	round := c.readPods(ctx, pa, c.pods.Of(pa.Labels[serving.RevisionUID]))
 	c.spread.scraped(pa, round, func() { c.enqueueOurs(key) })

@@ -9,7 +9,7 @@ import (
 
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
 )
 
 func roundOf(readings ...source.Reading) source.Round {

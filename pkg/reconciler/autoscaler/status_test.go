@@ -12,12 +12,12 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/decider"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/lifecycle"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 func serverlessService(name string) *netv1alpha1.ServerlessService {
@@ -99,7 +99,7 @@ func TestATroubleIsAConditionAndOneEvent(t *testing.T) {
 		"Warning ActivatorsUnheard":                                 {Status: engine.Status{Gap: scaler.Unheard}},
 		"Warning ScrapesFailing":                                    {Status: engine.Status{Gap: scaler.Unscraped}},
 		"Warning RecordUnreadable":                                  {Status: engine.Status{Unreadable: "it is not a record"}},
-		"Warning MaxScale A floor is above a ceiling":               {Status: engine.Status{Verdict: engine.Verdict{Reason: decider.ByMaxScale, Conflict: true}}},
+		"Warning MaxScale A floor is above a ceiling":               {Status: engine.Status{Verdict: engine.Verdict{Reason: rules.ByMaxScale, Conflict: true}}},
 		"Warning QuotaExceeded Want 8, ready 4: exceeded quota: team": {
 			Status: engine.Status{Replicas: 8},
 			census: workload.Census{Ready: 4, Block: workload.Block{Reason: workload.QuotaExceeded, Detail: "exceeded quota: team"}},

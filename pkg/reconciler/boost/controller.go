@@ -20,10 +20,10 @@ import (
 	pkgreconciler "knative.dev/pkg/reconciler"
 	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/watch"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/events"
 )
 
 const workers = 4

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/apitest"
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
+	"github.com/headroom-autoscaler/headroom/test/helpers/apitest"
 )
 
 func TestABoostThatEndedWhileAnotherLedIsCleared(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 // End takes the next step in ending a pod's boost now, whatever its timing.

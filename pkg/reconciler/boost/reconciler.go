@@ -15,8 +15,8 @@ import (
 	pkgreconciler "knative.dev/pkg/reconciler"
 	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 )
 
 // The reasons of the events on a pod.

@@ -21,9 +21,9 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/client/injection/client"
 	budgetinformer "github.com/headroom-autoscaler/headroom/pkg/client/injection/informers/scaling/v1alpha1/scalebudget"
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/watch"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/budgets"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/budgets"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
 )
 
 // statusDelay gathers a burst of changes into one write.

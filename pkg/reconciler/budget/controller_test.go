@@ -11,9 +11,9 @@ import (
 	"knative.dev/pkg/controller"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/apitest"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/budgets"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/budgets"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/test/helpers/apitest"
 )
 
 func putBudget(api *apitest.Server, pods int) {

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 var needs = []string{"Floor", "Demand", "Buffer"}
 
 // mark sets a budget's status from what its Pool reports.
-func mark(b *v1alpha1.ScaleBudget, use []budget.Use, short []budget.Member) {
+func mark(b *v1alpha1.ScaleBudget, use []allocate.Use, short []allocate.Member) {
 	b.Status = v1alpha1.ScaleBudgetStatus{ObservedGeneration: b.Generation, Conditions: b.Status.Conditions}
 	status := &b.Status
 	set := func(kind string, value metav1.ConditionStatus, reason, message string) {
@@ -64,7 +64,7 @@ func mark(b *v1alpha1.ScaleBudget, use []budget.Use, short []budget.Member) {
 }
 
 // shortages lists the most urgent first.
-func shortages(short []budget.Member) []v1alpha1.ShortRevision {
+func shortages(short []allocate.Member) []v1alpha1.ShortRevision {
 	var all []v1alpha1.ShortRevision
 	for i := range short {
 		claim, granted := short[i].Claim, short[i].Allowance.Grant

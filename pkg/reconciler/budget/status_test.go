@@ -8,16 +8,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
 )
 
 func TestStatusShowsUseAndTheMostUrgentShortage(t *testing.T) {
 	b := &v1alpha1.ScaleBudget{Spec: v1alpha1.ScaleBudgetSpec{Limits: map[string]v1alpha1.Amount{"cpu": "2", "memory": "64Gi"}}}
 	mark(b,
-		[]budget.Use{{Limit: budget.Limit{Resource: "cpu"}, Held: 1975}, {Limit: budget.Limit{Resource: "memory"}, Held: 3 << 30 * 1000}},
-		[]budget.Member{
-			{Name: "a", Claim: budget.Claim{Demand: 2, Want: 6}, Allowance: budget.Allowance{Grant: 2}},
-			{Name: "b", Claim: budget.Claim{Floor: 1, Demand: 5, Want: 5}, Allowance: budget.Allowance{Grant: 4}},
+		[]allocate.Use{{Limit: allocate.Limit{Resource: "cpu"}, Held: 1975}, {Limit: allocate.Limit{Resource: "memory"}, Held: 3 << 30 * 1000}},
+		[]allocate.Member{
+			{Name: "a", Claim: allocate.Claim{Demand: 2, Want: 6}, Allowance: allocate.Allowance{Grant: 2}},
+			{Name: "b", Claim: allocate.Claim{Floor: 1, Demand: 5, Want: 5}, Allowance: allocate.Allowance{Grant: 4}},
 		})
 	want := v1alpha1.ScaleBudgetStatus{
 		Used:    map[string]v1alpha1.Amount{"cpu": "1975m", "memory": "3Gi"},

@@ -15,10 +15,10 @@ import (
 	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/version"
 )
 
 // An answer ends with the Revision that takes it past one of these.

@@ -20,8 +20,8 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	typed "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 	inquiryinformer "github.com/headroom-autoscaler/headroom/pkg/client/injection/informers/scaling/v1alpha1/scaleinquiry"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/watch"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
 )
 
 // workers is enough that one namespace's slow scrapes cannot hold them all.

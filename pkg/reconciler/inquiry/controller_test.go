@@ -9,10 +9,10 @@ import (
 	"knative.dev/pkg/controller"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/apitest"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/reports"
+	"github.com/headroom-autoscaler/headroom/test/helpers/apitest"
 )
 
 func TestAnInquiryMadeDuringAHandoverIsAnswered(t *testing.T) {

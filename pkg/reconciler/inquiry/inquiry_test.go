@@ -25,10 +25,10 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	typed "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/reports"
 )
 
 // desk is a reconciler, and an API server that changes its cache at once.

@@ -20,7 +20,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	typed "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
 )
 
 // The limits are for each namespace.

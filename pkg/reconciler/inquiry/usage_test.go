@@ -12,10 +12,10 @@ import (
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/usage"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/metering"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/metering"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/usage"
 )
 
 // usageAnswerer has a Revision for each Service in namespace team, with one annotation.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/client/injection/client"
 	overrideinformer "github.com/headroom-autoscaler/headroom/pkg/client/injection/informers/scaling/v1alpha1/scaleoverride"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/events"
 )
 
 // workers mostly wait for writes that pass Serving's webhooks.

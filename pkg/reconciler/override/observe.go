@@ -5,12 +5,12 @@ import (
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	"knative.dev/serving/pkg/reconciler/revision/resources/names"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/originals"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/overrides"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 // target is what an override's status needs to know of one Revision.
@@ -23,7 +23,7 @@ type target struct {
 	effect    override.Effect
 	template  override.Template
 	census    workload.Census
-	allowance budget.Allowance
+	allowance allocate.Allowance
 	// refused is why its annotations could not be rewritten.
 	refused string
 }

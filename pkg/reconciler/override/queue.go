@@ -20,8 +20,8 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	overrideinformer "github.com/headroom-autoscaler/headroom/pkg/client/injection/informers/scaling/v1alpha1/scaleoverride"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/originals"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
 )
 
 // statusDelay gathers a burst of changes into one write.

@@ -22,10 +22,10 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	typed "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/budgets"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/overrides"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/platform"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/budgets"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/overrides"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 )
 
 // revisionPrefix marks the keys that name a Revision. No object's name has a colon.

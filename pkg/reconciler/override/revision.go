@@ -12,10 +12,10 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/originals"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
+	"github.com/headroom-autoscaler/headroom/pkg/version"
 )
 
 // conflictDelay is time for a cache to catch up.

@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/service"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 var noon = time.Date(2026, 5, 1, 12, 0, 0, 0, time.UTC)
@@ -33,7 +33,7 @@ func withSpec(t *testing.T, spec string) *v1alpha1.ScaleOverride {
 // review marks an override of one Revision, and returns the reasons of the events.
 func review(o *v1alpha1.ScaleOverride, now time.Time, revision target) (reasons []string) {
 	rule, _ := override.Parse(o)
-	shop := override.Service{Name: "shop", Revisions: []string{"r"}, Route: service.Route{Present: service.Split{"r": 100}}}
+	shop := override.Service{Name: "shop", Revisions: []string{"r"}, Route: rollout.Route{Present: rollout.Split{"r": 100}}}
 	outcome := override.Resolve(now, []*override.Rule{rule}, []override.Service{shop}, nil)
 	s, old := outcome.Standings[o.Name], o.DeepCopy()
 	revision.name, revision.effect, revision.affected = "r", outcome.Effects["r"], len(s.Affected) > 0
@@ -57,7 +57,7 @@ func TestStatus(t *testing.T) {
 		{"minScale: 80", target{template: override.Template{Limit: 50}}, "Conflict=True Overruled: On r, the ceiling of 50 from the cluster's max-scale-limit beats the floor of 80"},
 		{"minScale: 80", target{template: override.Template{Limit: 50}}, "minScale: 50"},
 		{"minScale: 2", target{census: workload.Census{Ready: 2}}, "PodsReady=True"},
-		{"minScale: 2", target{allowance: budget.Allowance{By: "gpus", Grant: 1}}, "PodsReady=False BudgetShort: r has 0 of 2 pods ready: budget gpus grants 1."},
+		{"minScale: 2", target{allowance: allocate.Allowance{By: "gpus", Grant: 1}}, "PodsReady=False BudgetShort: r has 0 of 2 pods ready: budget gpus grants 1."},
 		{"minScale: 2", target{class: autoscaling.HPA, refused: "denied"}, "Ready=False ApplyFailed: r could not be changed: denied."},
 		{"action: Stop, scaleBuffer: 1", target{class: autoscaling.KPA}, "does not support scaleBuffer or Stop."},
 		{"minScale: 2", target{unrouted: true}, "PodsReady=False Unrouted"},

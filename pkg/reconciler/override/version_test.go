@@ -11,9 +11,9 @@ import (
 	"knative.dev/pkg/controller"
 	"knative.dev/serving/pkg/apis/autoscaling"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/platform"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 func TestNoRevisionOfAnOldServingIsEdited(t *testing.T) {

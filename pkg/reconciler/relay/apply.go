@@ -19,7 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // digestKey records what was last applied, which shows when a release has dropped a field.
@@ -52,7 +52,7 @@ func apply[T metav1.Object](ctx context.Context, c client[T], want T, intact fun
 	if body, err = json.Marshal(want); err != nil {
 		return want, err
 	}
-	have, err = c.Patch(ctx, want.GetName(), types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: attach.FieldManager, Force: ptr.To(true)})
+	have, err = c.Patch(ctx, want.GetName(), types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: wiring.FieldManager, Force: ptr.To(true)})
 	if err != nil {
 		return have, fmt.Errorf("applying %s: %w", want.GetName(), err)
 	}
@@ -60,7 +60,7 @@ func apply[T metav1.Object](ctx context.Context, c client[T], want T, intact fun
 }
 
 func (r *reconciler) applyUpstreamService(ctx context.Context, p path) (*corev1.Service, error) {
-	want := r.upstreamService(attach.SelectorFor(p.service, attach.Autoscaler))
+	want := r.upstreamService(wiring.SelectorFor(p.service, wiring.Autoscaler))
 	have, err := apply(ctx, r.kube.CoreV1().Services(r.servingNamespace), want, func(have *corev1.Service) bool {
 		return maps.Equal(want.Spec.Selector, have.Spec.Selector) && equality.Semantic.DeepDerivative(want.Spec.Ports, have.Spec.Ports)
 	})
@@ -89,17 +89,17 @@ func (r *reconciler) applyDeployment(ctx context.Context, p path) error {
 		return err
 	}
 	deployments := r.kube.AppsV1().Deployments(r.servingNamespace)
-	present, err := deployments.Get(ctx, attach.Relay, metav1.GetOptions{})
+	present, err := deployments.Get(ctx, wiring.Relay, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		present = nil
 	} else if err != nil {
-		return fmt.Errorf("reading %s: %w", attach.Relay, err)
+		return fmt.Errorf("reading %s: %w", wiring.Relay, err)
 	}
 	placement, err := inherited(p.kpa, present)
 	if err != nil {
 		return err
 	}
-	want := r.deployment(attach.SelectorFor(p.service, attach.Relay), image)
+	want := r.deployment(wiring.SelectorFor(p.service, wiring.Relay), image)
 	place(&want.Spec.Template, declared, placement)
 	_, err = apply(ctx, deployments, want, func(have *appsv1.Deployment) bool {
 		return equality.Semantic.DeepDerivative(want.Spec, have.Spec)

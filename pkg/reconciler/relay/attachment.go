@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 // advance takes one step of the attachment's state machine.
@@ -43,15 +43,15 @@ func (r *reconciler) gather(ctx context.Context, p path, record attachment.Recor
 		Relays:     found.relays,
 		Activators: found.activators,
 	}
-	switch p.service.Spec.Selector[attach.AppLabel] {
-	case attach.Autoscaler:
+	switch p.service.Spec.Selector[wiring.AppLabel] {
+	case wiring.Autoscaler:
 		evidence.Selector = attachment.ToKPA
-	case attach.Relay:
+	case wiring.Relay:
 		evidence.Selector = attachment.ToRelay
 		evidence.WouldRevert = r.manageSelector && record.State == attachment.Moving && r.wouldRevert(ctx, p.service)
 	}
 	if p.kpa != nil {
-		evidence.Restarted, _ = time.Parse(time.RFC3339Nano, p.kpa.Spec.Template.Annotations[attach.RestartKey]) // No mark, no restart.
+		evidence.Restarted, _ = time.Parse(time.RFC3339Nano, p.kpa.Spec.Template.Annotations[wiring.RestartKey]) // No mark, no restart.
 	}
 	return evidence
 }
@@ -62,9 +62,9 @@ func (r *reconciler) wouldRevert(ctx context.Context, service *corev1.Service) b
 	if metav1.GetControllerOf(service) == nil {
 		return false
 	}
-	result, err := r.kube.CoreV1().Services(service.Namespace).Patch(ctx, service.Name, types.MergePatchType, attach.SelectorPatch(service, attach.Autoscaler),
-		metav1.PatchOptions{FieldManager: attach.FieldManager + "-probe", DryRun: []string{metav1.DryRunAll}})
-	return err != nil || !attach.Attached(result)
+	result, err := r.kube.CoreV1().Services(service.Namespace).Patch(ctx, service.Name, types.MergePatchType, wiring.SelectorPatch(service, wiring.Autoscaler),
+		metav1.PatchOptions{FieldManager: wiring.FieldManager + "-probe", DryRun: []string{metav1.DryRunAll}})
+	return err != nil || !wiring.Attached(result)
 }
 
 // act takes an action and stores the record, in the order that is safe if only the first lands.
@@ -77,7 +77,7 @@ func (r *reconciler) act(ctx context.Context, p path, next attachment.Record, ac
 			r.record = before
 			return err
 		}
-		if err := r.point(ctx, p.service, attach.Relay); err != nil {
+		if err := r.point(ctx, p.service, wiring.Relay); err != nil {
 			return err
 		}
 		r.announce(ctx, p, corev1.EventTypeNormal, "RelayAttached", "The Service now leads to Headroom's relay, which passes every report on.")
@@ -85,7 +85,7 @@ func (r *reconciler) act(ctx context.Context, p path, next attachment.Record, ac
 	case attachment.Detach:
 		// The rescue does not depend on the record.
 		saveErr := r.save(ctx, p, next)
-		if err := r.point(ctx, p.service, attach.Autoscaler); err != nil {
+		if err := r.point(ctx, p.service, wiring.Autoscaler); err != nil {
 			return errors.Join(err, saveErr)
 		}
 		r.announce(ctx, p, corev1.EventTypeWarning, "RelayDetached", "The reports cannot pass through the relay, so the Service leads to the stock autoscaler again.")
@@ -104,8 +104,8 @@ func (r *reconciler) act(ctx context.Context, p path, next attachment.Record, ac
 // point makes Serving's autoscaler Service lead to the pods of app.
 func (r *reconciler) point(ctx context.Context, service *corev1.Service, app string) error {
 	if _, err := r.kube.CoreV1().Services(service.Namespace).Patch(ctx, service.Name, types.MergePatchType,
-		attach.SelectorPatch(service, app), metav1.PatchOptions{FieldManager: attach.FieldManager}); err != nil {
-		return fmt.Errorf("pointing Service %s/%s at %s=%s: %w", service.Namespace, service.Name, attach.AppLabel, app, err)
+		wiring.SelectorPatch(service, app), metav1.PatchOptions{FieldManager: wiring.FieldManager}); err != nil {
+		return fmt.Errorf("pointing Service %s/%s at %s=%s: %w", service.Namespace, service.Name, wiring.AppLabel, app, err)
 	}
 	return nil
 }
@@ -116,9 +116,9 @@ func (r *reconciler) restartKPA(ctx context.Context, p path, at time.Time) error
 		return errors.New("the stock autoscaler needs a restart, but its Deployment could not be read")
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`,
-		p.kpa.ResourceVersion, attach.RestartKey, at.Format(time.RFC3339Nano))
-	if _, err := r.kube.AppsV1().Deployments(r.servingNamespace).Patch(ctx, attach.Autoscaler, types.MergePatchType, patch,
-		metav1.PatchOptions{FieldManager: attach.FieldManager}); err != nil {
+		p.kpa.ResourceVersion, wiring.RestartKey, at.Format(time.RFC3339Nano))
+	if _, err := r.kube.AppsV1().Deployments(r.servingNamespace).Patch(ctx, wiring.Autoscaler, types.MergePatchType, patch,
+		metav1.PatchOptions{FieldManager: wiring.FieldManager}); err != nil {
 		return fmt.Errorf("restarting the stock autoscaler: %w", err)
 	}
 	return nil

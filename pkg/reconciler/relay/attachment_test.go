@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 	pkgreconciler "knative.dev/pkg/reconciler"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 func TestAttachesOnceARelayIsReady(t *testing.T) {
@@ -24,8 +24,8 @@ func TestAttachesOnceARelayIsReady(t *testing.T) {
 	w.run(time.Minute).want(attachment.NoRelay, "autoscaler", 0)
 
 	w.relayDown = false
-	w.run(3*time.Second).want(attachment.Moving, attach.Relay, 0)
-	w.run(10*time.Second).want(attachment.Attached, attach.Relay, 1)
+	w.run(3*time.Second).want(attachment.Moving, wiring.Relay, 0)
+	w.run(10*time.Second).want(attachment.Attached, wiring.Relay, 1)
 	w.wantEvents("RelayAttached", "AutoscalerRestarted")
 	if got := w.condition(); got.Type != "Attached" || got.Status != metav1.ConditionTrue {
 		t.Errorf("Condition = %v", got)
@@ -57,7 +57,7 @@ func TestRestartsOnceWhicheverWriteTheControllerDiesAt(t *testing.T) {
 					}
 					return true, nil, errInjected
 				})
-				w.run(30*time.Second).want(attachment.Attached, attach.Relay, 1)
+				w.run(30*time.Second).want(attachment.Attached, wiring.Relay, 1)
 			})
 		}
 	}
@@ -66,14 +66,14 @@ func TestRestartsOnceWhicheverWriteTheControllerDiesAt(t *testing.T) {
 func TestANewLeaderEverySecondRestartsOnce(t *testing.T) {
 	w := newWorld(t)
 	w.everySecond = w.startController
-	w.run(30*time.Second).want(attachment.Attached, attach.Relay, 1)
+	w.run(30*time.Second).want(attachment.Attached, wiring.Relay, 1)
 	w.wantEvents("RelayAttached", "AutoscalerRestarted")
 }
 
 func TestAttachesWhereTheActivatorsCannotBeAsked(t *testing.T) {
 	w := newWorld(t)
 	w.probesBlocked = true
-	w.run(15*time.Second).want(attachment.Attached, attach.Relay, 1)
+	w.run(15*time.Second).want(attachment.Attached, wiring.Relay, 1)
 }
 
 // `ko delete` may take the controller's rights away before the controller.
@@ -99,16 +99,16 @@ func TestRevertedSelectorIsRepaired(t *testing.T) {
 	w := newWorld(t).install()
 	for range 10 {
 		w.setSelector("app", "autoscaler")
-		w.run(3*time.Minute).want(attachment.Attached, attach.Relay, 1) // The activator never left the relay.
+		w.run(3*time.Minute).want(attachment.Attached, wiring.Relay, 1) // The activator never left the relay.
 	}
 
 	w.setSelector("app", "autoscaler")
-	w.activators[0].socket = attach.Autoscaler
-	w.run(time.Minute).want(attachment.Deferred, attach.Relay, 1)
+	w.activators[0].socket = wiring.Autoscaler
+	w.run(time.Minute).want(attachment.Deferred, wiring.Relay, 1)
 	if got := w.condition().Message; !strings.Contains(got, "rollout restart deployment/activator") {
 		t.Errorf("The condition gives no cure: %s", got)
 	}
-	w.skip(25*time.Minute).run(10*time.Second).want(attachment.Attached, attach.Relay, 2)
+	w.skip(25*time.Minute).run(10*time.Second).want(attachment.Attached, wiring.Relay, 2)
 }
 
 func TestFightOverTheSelectorRestartsAtMostOnceAnHour(t *testing.T) {
@@ -118,7 +118,7 @@ func TestFightOverTheSelectorRestartsAtMostOnceAnHour(t *testing.T) {
 		if seconds++; seconds%50 == 0 {
 			w.redial() // An activator is replaced.
 		}
-		if w.selector() != attach.Relay {
+		if w.selector() != wiring.Relay {
 			return
 		}
 		if switched++; switched%5 == 0 {
@@ -127,7 +127,7 @@ func TestFightOverTheSelectorRestartsAtMostOnceAnHour(t *testing.T) {
 		}
 	}
 	w.setSelector("app", "autoscaler")
-	w.activators[0].socket = attach.Autoscaler
+	w.activators[0].socket = wiring.Autoscaler
 	w.run(10 * time.Minute)
 	if got := w.condition(); len(w.restarts) != 2 || switches > 15 || got.Reason != "Contested" || !strings.Contains(got.Message, "KnativeServing") {
 		t.Errorf("%d restarts and %d switches, with the condition %v", len(w.restarts), switches, got)
@@ -135,28 +135,28 @@ func TestFightOverTheSelectorRestartsAtMostOnceAnHour(t *testing.T) {
 	w.wantOutageWithin(0)
 
 	w.everySecond = nil
-	w.activators[0].socket = attach.Autoscaler
-	w.run(4*time.Minute).want(attachment.Deferred, attach.Relay, 2)
-	w.skip(47*time.Minute).run(10*time.Second).want(attachment.Attached, attach.Relay, 3)
+	w.activators[0].socket = wiring.Autoscaler
+	w.run(4*time.Minute).want(attachment.Deferred, wiring.Relay, 2)
+	w.skip(47*time.Minute).run(10*time.Second).want(attachment.Attached, wiring.Relay, 3)
 }
 
 // The Knative Operator applies the Service again whenever one of its Deployments changes.
 func TestRestartWaitsUntilTheOwnerCannotUndoIt(t *testing.T) {
 	w := newWorld(t)
-	w.editService(attach.Autoscaler, func(s *corev1.Service) {
+	w.editService(wiring.Autoscaler, func(s *corev1.Service) {
 		s.OwnerReferences = []metav1.OwnerReference{{Kind: "KnativeServing", UID: "1", Controller: ptr.To(true)}}
 	})
 	admitted := &corev1.Service{Spec: corev1.ServiceSpec{Selector: map[string]string{"app": "autoscaler"}}}
 	w.kube.PrependReactor("patch", "services", func(a clienttesting.Action) (bool, runtime.Object, error) {
 		return len(a.(clienttesting.PatchActionImpl).PatchOptions.DryRun) > 0, admitted, nil
 	})
-	w.run(time.Minute).want(attachment.Moving, attach.Relay, 0)
-	if !attach.DecodeRecord(w.service(attach.Upstream).Annotations[attach.RecordKey]).Keep {
+	w.run(time.Minute).want(attachment.Moving, wiring.Relay, 0)
+	if !wiring.DecodeRecord(w.service(wiring.Upstream).Annotations[wiring.RecordKey]).Keep {
 		t.Error("The record does not ask the webhook to keep the selector")
 	}
 
-	admitted.Spec.Selector["app"] = attach.Relay // The webhook has started.
-	w.run(10*time.Second).want(attachment.Attached, attach.Relay, 1)
+	admitted.Spec.Selector["app"] = wiring.Relay // The webhook has started.
+	w.run(10*time.Second).want(attachment.Attached, wiring.Relay, 1)
 }
 
 func TestUsersSelectorIsNeverWritten(t *testing.T) {
@@ -166,14 +166,14 @@ func TestUsersSelectorIsNeverWritten(t *testing.T) {
 	w.run(time.Minute).want(attachment.Manual, "autoscaler", 0)
 
 	w.relayDown = true
-	w.setSelector("app", attach.Relay)
-	w.run(time.Minute).want(attachment.Stranded, attach.Relay, 0)
+	w.setSelector("app", wiring.Relay)
+	w.run(time.Minute).want(attachment.Stranded, wiring.Relay, 0)
 	w.relayDown = false
-	w.run(2*time.Minute).want(attachment.Attached, attach.Relay, 1)
+	w.run(2*time.Minute).want(attachment.Attached, wiring.Relay, 1)
 
 	w.reportsBlocked = true
 	w.redial()
-	w.run(15*time.Second).want(attachment.Stranded, attach.Relay, 1)
+	w.run(15*time.Second).want(attachment.Stranded, wiring.Relay, 1)
 	w.setSelector("app", "autoscaler")
 	w.run(time.Minute).want(attachment.Blocked, "autoscaler", 1)
 	w.skip(2*time.Hour).run(time.Minute).want(attachment.Blocked, "autoscaler", 1) // Manual would advise the same outage again.
@@ -189,11 +189,11 @@ func TestForeignSelectorIsLeftAlone(t *testing.T) {
 func TestSelectorWithMoreKeysAlwaysMatchesPods(t *testing.T) {
 	w := newWorld(t)
 	w.setSelector("release", "blue")
-	w.relayLabels = ownLabels(attach.Relay)
+	w.relayLabels = ownLabels(wiring.Relay)
 	_, err := w.pass()
 	w.must(err)
 	w.want(attachment.NoRelay, "autoscaler", 0) // That relay pod lacked the label.
-	if got, want := w.service(attach.Upstream).Spec.Selector, map[string]string{"app": "autoscaler", "release": "blue"}; !maps.Equal(got, want) {
+	if got, want := w.service(wiring.Upstream).Spec.Selector, map[string]string{"app": "autoscaler", "release": "blue"}; !maps.Equal(got, want) {
 		t.Errorf("The stock Service selects %v, want %v", got, want)
 	}
 	w.install()
@@ -202,8 +202,8 @@ func TestSelectorWithMoreKeysAlwaysMatchesPods(t *testing.T) {
 func TestUnreadableRecordRestartsNothing(t *testing.T) {
 	for _, value := range []string{"", "{", `{"version":2,"since":"2020-01-01T00:00:00Z"}`} {
 		w := newWorld(t).install()
-		w.editService(attach.Upstream, func(s *corev1.Service) { s.Annotations[attach.RecordKey] = value })
-		w.activators[0].socket = attach.Autoscaler
-		w.run(time.Minute).want(attachment.Deferred, attach.Relay, 1)
+		w.editService(wiring.Upstream, func(s *corev1.Service) { s.Annotations[wiring.RecordKey] = value })
+		w.activators[0].socket = wiring.Autoscaler
+		w.run(time.Minute).want(attachment.Deferred, wiring.Relay, 1)
 	}
 }

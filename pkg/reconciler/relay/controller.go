@@ -25,10 +25,10 @@ import (
 	"knative.dev/pkg/logging"
 	"knative.dev/pkg/system"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/watch"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/events"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/events"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // NewController returns the controller of the relay and its attachment. It reads
@@ -39,7 +39,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	if err != nil {
 		logger.Fatalw("Cannot deploy the relay", zap.Error(err))
 	}
-	settings.servingNamespace, settings.ownNamespace = attach.ServingNamespace(), system.Namespace()
+	settings.servingNamespace, settings.ownNamespace = wiring.ServingNamespace(), system.Namespace()
 	kube := kubeclient.Get(ctx)
 
 	r := &reconciler{
@@ -76,12 +76,12 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 func (r *reconciler) watchSockets(ctx context.Context, s surveyor, pods corelisters.PodLister, services corelisters.ServiceLister, changed func()) {
 	var last survey
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		service, err := services.Services(r.servingNamespace).Get(attach.Autoscaler)
+		service, err := services.Services(r.servingNamespace).Get(wiring.Autoscaler)
 		if err != nil || !r.IsLeaderFor(r.key()) {
 			return
 		}
 		all, _ := pods.List(labels.Everything()) // A cache cannot fail.
-		if found := s.survey(ctx, service, attach.Sort(all)); found != last {
+		if found := s.survey(ctx, service, wiring.Sort(all)); found != last {
 			last = found
 			changed()
 		}
@@ -96,15 +96,15 @@ func newInformers(kube kubernetes.Interface, namespace string) (pods, service ca
 		return func(options *metav1.ListOptions) { options.FieldSelector = "metadata.name=" + name }
 	}
 	pods = coreinformers.NewFilteredPodInformer(kube, namespace, 0, nil,
-		func(options *metav1.ListOptions) { options.LabelSelector = attach.PodSelector })
-	service = coreinformers.NewFilteredServiceInformer(kube, namespace, 0, nil, named(attach.Autoscaler))
+		func(options *metav1.ListOptions) { options.LabelSelector = wiring.PodSelector })
+	service = coreinformers.NewFilteredServiceInformer(kube, namespace, 0, nil, named(wiring.Autoscaler))
 	return pods, service, []cache.SharedIndexInformer{
-		coreinformers.NewFilteredServiceInformer(kube, namespace, 0, nil, named(attach.Upstream)),
-		coreinformers.NewFilteredPodTemplateInformer(kube, namespace, 0, nil, named(attach.Relay)),
-		appsinformers.NewFilteredDeploymentInformer(kube, namespace, 0, nil, named(attach.Autoscaler)),
-		appsinformers.NewFilteredDeploymentInformer(kube, namespace, 0, nil, named(attach.Relay)),
-		policyinformers.NewFilteredPodDisruptionBudgetInformer(kube, namespace, 0, nil, named(attach.Relay)),
-		networkinginformers.NewFilteredNetworkPolicyInformer(kube, namespace, 0, nil, named(attach.Relay)),
-		networkinginformers.NewFilteredNetworkPolicyInformer(kube, namespace, 0, nil, named(attach.Upstream)),
+		coreinformers.NewFilteredServiceInformer(kube, namespace, 0, nil, named(wiring.Upstream)),
+		coreinformers.NewFilteredPodTemplateInformer(kube, namespace, 0, nil, named(wiring.Relay)),
+		appsinformers.NewFilteredDeploymentInformer(kube, namespace, 0, nil, named(wiring.Autoscaler)),
+		appsinformers.NewFilteredDeploymentInformer(kube, namespace, 0, nil, named(wiring.Relay)),
+		policyinformers.NewFilteredPodDisruptionBudgetInformer(kube, namespace, 0, nil, named(wiring.Relay)),
+		networkinginformers.NewFilteredNetworkPolicyInformer(kube, namespace, 0, nil, named(wiring.Relay)),
+		networkinginformers.NewFilteredNetworkPolicyInformer(kube, namespace, 0, nil, named(wiring.Upstream)),
 	}
 }

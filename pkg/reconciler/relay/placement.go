@@ -15,13 +15,13 @@ import (
 	appsapply "k8s.io/client-go/applyconfigurations/apps/v1"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // declaredPod returns what the user has declared of the relay's pods. That is a PodTemplate,
 // because tools that rewrite images find one there, and not in an environment variable.
 func (r *reconciler) declaredPod(ctx context.Context) (declared corev1.PodTemplateSpec, image string, err error) {
-	template, err := r.kube.CoreV1().PodTemplates(r.servingNamespace).Get(ctx, attach.Relay, metav1.GetOptions{})
+	template, err := r.kube.CoreV1().PodTemplates(r.servingNamespace).Get(ctx, wiring.Relay, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) && r.image != "" {
 		return declared, r.image, nil
 	} else if err != nil {
@@ -29,7 +29,7 @@ func (r *reconciler) declaredPod(ctx context.Context) (declared corev1.PodTempla
 	}
 	image = cmp.Or(r.image, template.Template.Spec.Containers[0].Image) // The API server requires a container.
 	if strings.HasPrefix(image, "ko://") {
-		return declared, "", fmt.Errorf("PodTemplate %s has the image %q: it must name a built one, as `ko apply` makes it do", attach.Relay, image)
+		return declared, "", fmt.Errorf("PodTemplate %s has the image %q: it must name a built one, as `ko apply` makes it do", wiring.Relay, image)
 	}
 	return template.Template, image, nil
 }
@@ -41,7 +41,7 @@ func inherited(kpa, relay *appsv1.Deployment) (corev1.PodSpec, error) {
 	if relay == nil {
 		return from, nil
 	}
-	applied, err := appsapply.ExtractDeployment(relay, attach.FieldManager)
+	applied, err := appsapply.ExtractDeployment(relay, wiring.FieldManager)
 	if err != nil {
 		return from, fmt.Errorf("finding the relay's own fields: %w", err)
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // controllerApp is the controller pods' app label.
@@ -32,18 +32,18 @@ func (s settings) relayPolicy() *networkingv1.NetworkPolicy {
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.ownNamespace}},
 		PodSelector:       selectApp(controllerApp),
 	}
-	return s.policy(attach.Relay, attach.Relay,
-		networkingv1.NetworkPolicyIngressRule{Ports: tcp(websocketPort), From: neighbours(attach.Activator)},
-		networkingv1.NetworkPolicyIngressRule{Ports: tcp(attach.FeedPort), From: []networkingv1.NetworkPolicyPeer{controllers}},
-		openOutside(websocketPort, attach.FeedPort))
+	return s.policy(wiring.Relay, wiring.Relay,
+		networkingv1.NetworkPolicyIngressRule{Ports: tcp(websocketPort), From: neighbours(wiring.Activator)},
+		networkingv1.NetworkPolicyIngressRule{Ports: tcp(wiring.FeedPort), From: []networkingv1.NetworkPolicyPeer{controllers}},
+		openOutside(websocketPort, wiring.FeedPort))
 }
 
 // upstreamPolicy admits the relay to the stock autoscaler. It also admits the
 // activators, for whenever the relay is out of the path, the stock autoscaler's
 // replicas, which forward reports to each other, and its probes, which use the same port.
 func (s settings) upstreamPolicy() *networkingv1.NetworkPolicy {
-	reporters := neighbours(attach.Relay, attach.Activator, attach.Autoscaler)
-	return s.policy(attach.Upstream, attach.Autoscaler,
+	reporters := neighbours(wiring.Relay, wiring.Activator, wiring.Autoscaler)
+	return s.policy(wiring.Upstream, wiring.Autoscaler,
 		networkingv1.NetworkPolicyIngressRule{Ports: tcp(websocketPort), From: append(reporters, ambientProbes...)},
 		openOutside(websocketPort, websocketPort))
 }

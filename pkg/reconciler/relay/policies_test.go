@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // peer is a pod or, with no namespace, an address.
@@ -72,23 +72,23 @@ func TestWhoThePoliciesAdmit(t *testing.T) {
 		port int32
 		want []peer
 	}{
-		{attach.Relay, 8080, []peer{activator}},
-		{attach.Relay, 8081, []peer{controller}},
-		{attach.Autoscaler, 8080, []peer{activator, autoscaler, relay, probe, probe6}},
-		{attach.Relay, 9090, everyone},
-		{attach.Relay, 8008, everyone},
-		{attach.Relay, 9091, everyone},
-		{attach.Autoscaler, 9090, everyone},
-		{attach.Autoscaler, 8008, everyone},
-		{attach.Autoscaler, 15008, everyone},
-		{attach.Autoscaler, 15020, everyone},
-		{attach.Autoscaler, 8444, everyone},
-		{attach.Autoscaler, 4143, everyone},
-		{attach.Autoscaler, 8079, everyone},
-		{attach.Autoscaler, 8081, everyone},
-		{attach.Relay, 15008, everyone},
-		{attach.Relay, 8082, everyone},
-		{attach.Activator, 8012, everyone},
+		{wiring.Relay, 8080, []peer{activator}},
+		{wiring.Relay, 8081, []peer{controller}},
+		{wiring.Autoscaler, 8080, []peer{activator, autoscaler, relay, probe, probe6}},
+		{wiring.Relay, 9090, everyone},
+		{wiring.Relay, 8008, everyone},
+		{wiring.Relay, 9091, everyone},
+		{wiring.Autoscaler, 9090, everyone},
+		{wiring.Autoscaler, 8008, everyone},
+		{wiring.Autoscaler, 15008, everyone},
+		{wiring.Autoscaler, 15020, everyone},
+		{wiring.Autoscaler, 8444, everyone},
+		{wiring.Autoscaler, 4143, everyone},
+		{wiring.Autoscaler, 8079, everyone},
+		{wiring.Autoscaler, 8081, everyone},
+		{wiring.Relay, 15008, everyone},
+		{wiring.Relay, 8082, everyone},
+		{wiring.Activator, 8012, everyone},
 	} {
 		got := slices.DeleteFunc(slices.Clone(everyone), func(from peer) bool { return !admits(t, policies, from, test.app, test.port) })
 		if diff := cmp.Diff(test.want, got, cmp.AllowUnexported(peer{})); diff != "" {

@@ -17,8 +17,8 @@ import (
 	"knative.dev/pkg/logging"
 	pkgreconciler "knative.dev/pkg/reconciler"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/version"
 )
 
 const (
@@ -43,14 +43,14 @@ type reconciler struct {
 type path struct {
 	// service is Serving's autoscaler Service.
 	service *corev1.Service
-	pods    attach.Pods
+	pods    wiring.Pods
 	// upstream is our Service, and kpa the stock autoscaler's Deployment. Either is nil if it could not be had.
 	upstream *corev1.Service
 	kpa      *appsv1.Deployment
 }
 
 func (r *reconciler) key() types.NamespacedName {
-	return types.NamespacedName{Namespace: r.servingNamespace, Name: attach.Relay}
+	return types.NamespacedName{Namespace: r.servingNamespace, Name: wiring.Relay}
 }
 
 // resume asks for a pass. All that an earlier leader knew is in the cluster.
@@ -71,7 +71,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key string) error {
 	p, err := r.observe(ctx)
 	if apierrors.IsNotFound(err) {
 		logging.FromContext(ctx).Warnf("Service %s/%s does not exist. Is Knative Serving installed, and SERVING_NAMESPACE right?",
-			r.servingNamespace, attach.Autoscaler)
+			r.servingNamespace, wiring.Autoscaler)
 		return nil
 	} else if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key string) error {
 	var upstreamErr, kpaErr error
 	p.kpa, kpaErr = r.readKPA(ctx)
 	// A relay that is attached already must be looked after, whatever the version.
-	if p.kpa != nil && version.ServingTooOld(p.kpa.Labels[version.Label]) && !attach.Attached(p.service) {
+	if p.kpa != nil && version.ServingTooOld(p.kpa.Labels[version.Label]) && !wiring.Attached(p.service) {
 		r.announce(ctx, p, corev1.EventTypeWarning, "ServingTooOld", version.ServingNeeded(p.kpa.Labels[version.Label])+", so the relay is not deployed.")
 		return nil
 	}
@@ -98,19 +98,19 @@ func (r *reconciler) Reconcile(ctx context.Context, key string) error {
 }
 
 func (r *reconciler) observe(ctx context.Context) (path, error) {
-	service, err := r.kube.CoreV1().Services(r.servingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+	service, err := r.kube.CoreV1().Services(r.servingNamespace).Get(ctx, wiring.Autoscaler, metav1.GetOptions{})
 	if err != nil {
 		return path{}, fmt.Errorf("reading Serving's autoscaler Service: %w", err)
 	}
-	pods, err := r.kube.CoreV1().Pods(r.servingNamespace).List(ctx, metav1.ListOptions{LabelSelector: attach.PodSelector})
+	pods, err := r.kube.CoreV1().Pods(r.servingNamespace).List(ctx, metav1.ListOptions{LabelSelector: wiring.PodSelector})
 	if err != nil {
 		return path{}, fmt.Errorf("listing the activators and relays: %w", err)
 	}
-	return path{service: service, pods: attach.SortList(pods)}, nil
+	return path{service: service, pods: wiring.SortList(pods)}, nil
 }
 
 func (r *reconciler) readKPA(ctx context.Context) (*appsv1.Deployment, error) {
-	kpa, err := r.kube.AppsV1().Deployments(r.servingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+	kpa, err := r.kube.AppsV1().Deployments(r.servingNamespace).Get(ctx, wiring.Autoscaler, metav1.GetOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("reading the stock autoscaler's Deployment: %w", err)
 	}

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // memory keeps the record between passes, so that the rescue's clocks run even while it cannot be stored.
@@ -22,9 +22,9 @@ type memory struct {
 
 // recall returns the record. A stored one that somebody else has changed replaces the one in memory.
 func (m *memory) recall(upstream *corev1.Service) attachment.Record {
-	if upstream != nil && upstream.Annotations[attach.RecordKey] != m.stored {
-		m.stored = upstream.Annotations[attach.RecordKey]
-		m.record = attach.DecodeRecord(m.stored)
+	if upstream != nil && upstream.Annotations[wiring.RecordKey] != m.stored {
+		m.stored = upstream.Annotations[wiring.RecordKey]
+		m.record = wiring.DecodeRecord(m.stored)
 	}
 	return m.record
 }
@@ -32,7 +32,7 @@ func (m *memory) recall(upstream *corev1.Service) attachment.Record {
 // save fails if another leader has written since the record was read.
 func (r *reconciler) save(ctx context.Context, p path, next attachment.Record) error {
 	r.record = next
-	value, err := attach.EncodeRecord(next)
+	value, err := wiring.EncodeRecord(next)
 	switch {
 	case err != nil:
 		return err
@@ -41,9 +41,9 @@ func (r *reconciler) save(ctx context.Context, p path, next attachment.Record) e
 	case value == r.stored:
 		return nil
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:%q}}}`, p.upstream.ResourceVersion, attach.RecordKey, value)
-	if _, err := r.kube.CoreV1().Services(r.servingNamespace).Patch(ctx, attach.Upstream, types.MergePatchType, patch,
-		metav1.PatchOptions{FieldManager: attach.FieldManager}); err != nil {
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:%q}}}`, p.upstream.ResourceVersion, wiring.RecordKey, value)
+	if _, err := r.kube.CoreV1().Services(r.servingNamespace).Patch(ctx, wiring.Upstream, types.MergePatchType, patch,
+		metav1.PatchOptions{FieldManager: wiring.FieldManager}); err != nil {
 		return fmt.Errorf("recording the attachment: %w", err)
 	}
 	r.stored = value

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	clienttesting "k8s.io/client-go/testing"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 func TestHungActivatorChangesNothing(t *testing.T) {
@@ -30,9 +30,9 @@ func TestHungActivatorChangesNothing(t *testing.T) {
 			w.probesBlocked = test.probesBlocked
 			w.install().skip(time.Hour) // So that a restart would be allowed.
 			w.activators[0].hung = true
-			w.run(test.hang).want(attachment.Attached, attach.Relay, 1)
+			w.run(test.hang).want(attachment.Attached, wiring.Relay, 1)
 			w.activators[0].hung = false
-			w.run(time.Minute).want(attachment.Attached, attach.Relay, 1)
+			w.run(time.Minute).want(attachment.Attached, wiring.Relay, 1)
 			w.wantEvents()
 		})
 	}
@@ -75,16 +75,16 @@ func TestNeverAttachesToARelayThatAMeshCutsOff(t *testing.T) {
 		t.Errorf("The condition names no rule: %s", got)
 	}
 	w.faults = faults{}
-	w.run(15*time.Second).want(attachment.Attached, attach.Relay, 1)
+	w.run(15*time.Second).want(attachment.Attached, wiring.Relay, 1)
 }
 
 func TestTakesBackASwitchThatAnOlderControllerMadeBlindly(t *testing.T) {
 	w := newWorld(t)
 	w.reportsBlocked, w.feedBlocked = true, true
 	w.run(5 * time.Second)
-	w.setSelector("app", attach.Relay)
-	w.editService(attach.Upstream, func(s *corev1.Service) {
-		s.Annotations[attach.RecordKey] = `{"version":1,"since":"2020-01-01T00:00:00Z"}`
+	w.setSelector("app", wiring.Relay)
+	w.editService(wiring.Upstream, func(s *corev1.Service) {
+		s.Annotations[wiring.RecordKey] = `{"version":1,"since":"2020-01-01T00:00:00Z"}`
 	})
 	w.run(30*time.Second).want(attachment.Unreachable, "autoscaler", 0)
 }
@@ -92,11 +92,11 @@ func TestTakesBackASwitchThatAnOlderControllerMadeBlindly(t *testing.T) {
 func TestMeshThatCutsOffAnAttachedRelay(t *testing.T) {
 	w := newWorld(t).install()
 	w.reportsBlocked, w.feedBlocked = true, true
-	w.run(time.Minute).want(attachment.FeedBlocked, attach.Relay, 1) // The open socket still works.
+	w.run(time.Minute).want(attachment.FeedBlocked, wiring.Relay, 1) // The open socket still works.
 	w.redial()
 	w.run(time.Minute).want(attachment.Unreachable, "autoscaler", 1)
 	w.faults = faults{}
-	w.run(15*time.Second).want(attachment.Attached, attach.Relay, 2)
+	w.run(15*time.Second).want(attachment.Attached, wiring.Relay, 2)
 	w.wantOutageWithin(0)
 }
 
@@ -111,20 +111,20 @@ func TestActivatorsThatCannotReachTheRelayGetTheKPABack(t *testing.T) {
 		w.startController()
 		w.skip(57*time.Minute).run(time.Minute).want(attachment.Blocked, "autoscaler", 1)
 		w.reportsBlocked = false
-		w.run(2*time.Minute).want(attachment.Attached, attach.Relay, 2)
+		w.run(2*time.Minute).want(attachment.Attached, wiring.Relay, 2)
 	}
 }
 
 func TestRelayThatLosesAReadyAutoscalerIsDetached(t *testing.T) {
 	w := newWorld(t).install()
 	w.upstreamBlocked = true
-	w.run(55*time.Second).want(attachment.Attached, attach.Relay, 1) // It may be the stock autoscaler that hangs.
+	w.run(55*time.Second).want(attachment.Attached, wiring.Relay, 1) // It may be the stock autoscaler that hangs.
 	w.run(40*time.Second).want(attachment.Isolated, "autoscaler", 1)
-	if got := w.activators[0].socket; got != attach.Autoscaler {
+	if got := w.activators[0].socket; got != wiring.Autoscaler {
 		t.Errorf("The socket is on %q", got)
 	}
 	w.upstreamBlocked = false
-	w.run(15*time.Second).want(attachment.Attached, attach.Relay, 2)
+	w.run(15*time.Second).want(attachment.Attached, wiring.Relay, 2)
 }
 
 func TestRefusedRestartIsReportedAndDoesNotHoldUpTheRescue(t *testing.T) {
@@ -132,7 +132,7 @@ func TestRefusedRestartIsReportedAndDoesNotHoldUpTheRescue(t *testing.T) {
 	w.addActivator()
 	w.reportsBlocked = true
 	w.failWhen(errors.New("forbidden"), func(a clienttesting.Action) bool {
-		return a.Matches("patch", "deployments") && a.(clienttesting.PatchAction).GetName() == attach.Autoscaler
+		return a.Matches("patch", "deployments") && a.(clienttesting.PatchAction).GetName() == wiring.Autoscaler
 	})
 	w.run(10 * time.Second)
 	w.wantEvents("RelayAttached", "AttachmentFailed")
@@ -148,10 +148,10 @@ func TestRelayOutages(t *testing.T) {
 		w.relayDown = false
 		return w
 	}
-	outage(10*time.Second).run(time.Minute).want(attachment.Attached, attach.Relay, 1)
+	outage(10*time.Second).run(time.Minute).want(attachment.Attached, wiring.Relay, 1)
 	w.wantEvents()
 	outage(time.Minute).want(attachment.NoRelay, "autoscaler", 1)
-	w.run(15*time.Second).want(attachment.Attached, attach.Relay, 2)
+	w.run(15*time.Second).want(attachment.Attached, wiring.Relay, 2)
 
 	for range 8 {
 		outage(30 * time.Second).run(30 * time.Second)
@@ -176,7 +176,7 @@ func TestAPathThatLagsAfterAnOutageIsSoonTriedAgain(t *testing.T) {
 				w.want(attachment.Blocked, "autoscaler", restarts)
 
 				if w.reportsBlocked = !mended; mended {
-					w.run(2*time.Minute).want(attachment.Attached, attach.Relay, restarts+1)
+					w.run(2*time.Minute).want(attachment.Attached, wiring.Relay, restarts+1)
 				} else {
 					w.run(20*time.Minute).want(attachment.Blocked, "autoscaler", restarts+1)
 				}
@@ -199,7 +199,7 @@ func TestRescueNeedsOnlyThePodsAndServingsService(t *testing.T) {
 			w := newWorld(t).install()
 			w.failWhen(errors.New("forbidden"), func(a clienttesting.Action) bool {
 				named, ok := a.(interface{ GetName() string })
-				return ok && (a.GetResource().Resource != "services" || named.GetName() != attach.Autoscaler)
+				return ok && (a.GetResource().Resource != "services" || named.GetName() != wiring.Autoscaler)
 			})
 			w.faults = broken
 			w.redial()
@@ -232,7 +232,7 @@ func TestAnyFaultsEndInAnAttachment(t *testing.T) {
 			if !slices.ContainsFunc(w.activators, w.ready) {
 				t.Fatal("No activator is ready a minute after the last fault")
 			}
-			if w.skip(time.Hour).run(3 * time.Minute); w.activators[0].socket != attach.Relay || w.condition().Reason != "Attached" {
+			if w.skip(time.Hour).run(3 * time.Minute); w.activators[0].socket != wiring.Relay || w.condition().Reason != "Attached" {
 				t.Errorf("An hour later the socket is on %q, with the condition %v", w.activators[0].socket, w.condition())
 			}
 		})

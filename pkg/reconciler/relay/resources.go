@@ -12,12 +12,12 @@ import (
 	"k8s.io/utils/ptr"
 	"knative.dev/pkg/network"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 const (
 	// The stock autoscaler's ports, which the relay has too.
-	websocketPort = attach.ReportPort
+	websocketPort = wiring.ReportPort
 	metricsPort   = 9090
 	profilingPort = 8008
 	// adminPort serves the relay's probes and its own metrics.
@@ -32,7 +32,7 @@ func (s settings) meta(name string) metav1.ObjectMeta {
 
 func ownLabels(app string) map[string]string {
 	return map[string]string{
-		attach.AppLabel:                app,
+		wiring.AppLabel:                app,
 		"app.kubernetes.io/name":       "headroom",
 		"app.kubernetes.io/component":  "relay",
 		"app.kubernetes.io/managed-by": controllerApp,
@@ -40,7 +40,7 @@ func ownLabels(app string) map[string]string {
 }
 
 func selectApp(app string) *metav1.LabelSelector {
-	return &metav1.LabelSelector{MatchLabels: map[string]string{attach.AppLabel: app}}
+	return &metav1.LabelSelector{MatchLabels: map[string]string{wiring.AppLabel: app}}
 }
 
 // upstreamService leads where Serving's own Service did.
@@ -50,7 +50,7 @@ func (s settings) upstreamService(selector map[string]string) *corev1.Service {
 	}
 	return &corev1.Service{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
-		ObjectMeta: s.meta(attach.Upstream),
+		ObjectMeta: s.meta(wiring.Upstream),
 		Spec: corev1.ServiceSpec{
 			Selector: selector,
 			Ports:    []corev1.ServicePort{port("http", websocketPort), port("http-metrics", metricsPort), port("http-profiling", profilingPort)},
@@ -60,14 +60,14 @@ func (s settings) upstreamService(selector map[string]string) *corev1.Service {
 
 // deployment gives its pods every label of selector, so that Serving's Service can lead to them.
 func (s settings) deployment(selector map[string]string, image string) *appsv1.Deployment {
-	podLabels := ownLabels(attach.Relay)
+	podLabels := ownLabels(wiring.Relay)
 	maps.Copy(podLabels, selector)
 	return &appsv1.Deployment{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
-		ObjectMeta: s.meta(attach.Relay),
+		ObjectMeta: s.meta(wiring.Relay),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: ptr.To[int32](2),
-			Selector: selectApp(attach.Relay),
+			Selector: selectApp(wiring.Relay),
 			// A release that cannot start, or cannot reach the stock autoscaler, replaces nothing.
 			Strategy: appsv1.DeploymentStrategy{
 				Type:          appsv1.RollingUpdateDeploymentStrategyType,
@@ -87,7 +87,7 @@ func (s settings) pod(image string) corev1.PodSpec {
 		Affinity: &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
 				Weight:          100,
-				PodAffinityTerm: corev1.PodAffinityTerm{LabelSelector: selectApp(attach.Relay), TopologyKey: corev1.LabelHostname},
+				PodAffinityTerm: corev1.PodAffinityTerm{LabelSelector: selectApp(wiring.Relay), TopologyKey: corev1.LabelHostname},
 			}},
 		}},
 		Containers: []corev1.Container{s.container(image)},
@@ -101,12 +101,12 @@ func (s settings) container(image string) corev1.Container {
 	return corev1.Container{
 		Name:  "relay",
 		Image: image,
-		Args:  []string{"-upstream=" + network.GetServiceHostname(attach.Upstream, s.servingNamespace)},
+		Args:  []string{"-upstream=" + network.GetServiceHostname(wiring.Upstream, s.servingNamespace)},
 		Env:   []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: "96MiB"}},
 		// The first three have the stock autoscaler's names, in case the Service targets them by name.
 		Ports: []corev1.ContainerPort{
 			port("websocket", websocketPort), port("metrics", metricsPort), port("profiling", profilingPort),
-			port("feed", attach.FeedPort), port("admin", adminPort),
+			port("feed", wiring.FeedPort), port("admin", adminPort),
 		},
 		// No CPU limit: throttling would delay every wake-up.
 		Resources: corev1.ResourceRequirements{
@@ -140,9 +140,9 @@ func probe(path string, periodSeconds, failures int32) *corev1.Probe {
 func (s settings) disruptionBudget() *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
-		ObjectMeta: s.meta(attach.Relay),
+		ObjectMeta: s.meta(wiring.Relay),
 		Spec: policyv1.PodDisruptionBudgetSpec{
-			Selector:                   selectApp(attach.Relay),
+			Selector:                   selectApp(wiring.Relay),
 			MinAvailable:               ptr.To(intstr.FromInt32(1)),
 			UnhealthyPodEvictionPolicy: ptr.To(policyv1.AlwaysAllow),
 		},

@@ -11,13 +11,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 func (w *world) declare(edit func(*corev1.PodTemplateSpec)) {
 	templates := w.kube.CoreV1().PodTemplates(serving)
-	template, err := templates.Get(w.t.Context(), attach.Relay, metav1.GetOptions{})
+	template, err := templates.Get(w.t.Context(), wiring.Relay, metav1.GetOptions{})
 	w.must(err)
 	edit(&template.Template)
 	_, err = templates.Update(w.t.Context(), template, metav1.UpdateOptions{})
@@ -26,7 +26,7 @@ func (w *world) declare(edit func(*corev1.PodTemplateSpec)) {
 }
 
 func (w *world) relayPod() corev1.PodSpec {
-	return w.run(5 * time.Second).deployment(attach.Relay).Spec.Template.Spec
+	return w.run(5 * time.Second).deployment(wiring.Relay).Spec.Template.Spec
 }
 
 func placedOn(pool string) corev1.PodSpec {
@@ -41,13 +41,13 @@ func placedOn(pool string) corev1.PodSpec {
 
 func TestPlacementByHandStays(t *testing.T) {
 	w := newWorld(t).install()
-	w.editDeployment(attach.Relay, func(d *appsv1.Deployment) {
+	w.editDeployment(wiring.Relay, func(d *appsv1.Deployment) {
 		pod, mine := &d.Spec.Template.Spec, placedOn("mine")
 		pod.NodeSelector, pod.Tolerations, pod.PriorityClassName = mine.NodeSelector, mine.Tolerations, mine.PriorityClassName
 		pod.Affinity.NodeAffinity, pod.ImagePullSecrets = mine.Affinity.NodeAffinity, mine.ImagePullSecrets
 	})
 	want := w.relayPod()
-	w.editDeployment(attach.Autoscaler, func(d *appsv1.Deployment) { d.Spec.Template.Spec = placedOn("system") })
+	w.editDeployment(wiring.Autoscaler, func(d *appsv1.Deployment) { d.Spec.Template.Spec = placedOn("system") })
 	if diff := cmp.Diff(want, w.relayPod()); diff != "" || want.PriorityClassName != "mine" {
 		t.Errorf("The priority class was %q, and then (-before +after): %s", want.PriorityClassName, diff)
 	}
@@ -55,13 +55,13 @@ func TestPlacementByHandStays(t *testing.T) {
 
 func TestObjectsAreRepairedAndUpgradedAndKeepUsersAdditions(t *testing.T) {
 	w := newWorld(t).install()
-	w.editDeployment(attach.Relay, func(d *appsv1.Deployment) {
+	w.editDeployment(wiring.Relay, func(d *appsv1.Deployment) {
 		d.Spec.Replicas = ptr.To[int32](0)
 		d.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: "by-hand"}}
 	})
-	w.must(w.kube.CoreV1().Services(serving).Delete(t.Context(), attach.Upstream, metav1.DeleteOptions{}))
-	w.run(5*time.Second).want(attachment.Attached, attach.Relay, 1)
-	if got := *w.deployment(attach.Relay).Spec.Replicas; got != 2 {
+	w.must(w.kube.CoreV1().Services(serving).Delete(t.Context(), wiring.Upstream, metav1.DeleteOptions{}))
+	w.run(5*time.Second).want(attachment.Attached, wiring.Relay, 1)
+	if got := *w.deployment(wiring.Relay).Spec.Replicas; got != 2 {
 		t.Errorf("Replicas = %d, want 2", got)
 	}
 
@@ -89,7 +89,7 @@ func TestPlacementFollowsTheKPAUnlessDeclared(t *testing.T) {
 	}
 	for _, pool := range []string{"system", "moved"} {
 		theirs := placedOn(pool)
-		w.editDeployment(attach.Autoscaler, func(d *appsv1.Deployment) { d.Spec.Template.Spec = theirs })
+		w.editDeployment(wiring.Autoscaler, func(d *appsv1.Deployment) { d.Spec.Template.Spec = theirs })
 		want.NodeSelector, want.Tolerations, want.PriorityClassName = theirs.NodeSelector, theirs.Tolerations, pool
 		want.ImagePullSecrets, want.Affinity.NodeAffinity = theirs.ImagePullSecrets, theirs.Affinity.NodeAffinity
 		check("Inherited")
@@ -105,7 +105,7 @@ func TestPlacementFollowsTheKPAUnlessDeclared(t *testing.T) {
 	want.ImagePullSecrets = []corev1.LocalObjectReference{{Name: "mirror"}, {Name: "stock"}}
 	want.Affinity.NodeAffinity = placedOn("edge").Affinity.NodeAffinity
 	check("Declared")
-	if got := w.relayLabels; got["app"] != attach.Relay || got["sidecar.istio.io/inject"] != "true" {
+	if got := w.relayLabels; got["app"] != wiring.Relay || got["sidecar.istio.io/inject"] != "true" {
 		t.Errorf("Labels = %v", got)
 	}
 }
@@ -114,7 +114,7 @@ func TestRelayStaysAsItIsWithoutAnImage(t *testing.T) {
 	w := newWorld(t).install()
 	w.declare(func(pod *corev1.PodTemplateSpec) { pod.Spec.Containers[0].Image = "ko://example.com/relay" })
 	unbuilt := w.relayPod()
-	w.must(w.kube.CoreV1().PodTemplates(serving).Delete(t.Context(), attach.Relay, metav1.DeleteOptions{}))
+	w.must(w.kube.CoreV1().PodTemplates(serving).Delete(t.Context(), wiring.Relay, metav1.DeleteOptions{}))
 	if missing := w.relayPod(); unbuilt.Containers[0].Image != "relay:1" || missing.Containers[0].Image != "relay:1" {
 		t.Errorf("The image became %s, and then %s", unbuilt.Containers[0].Image, missing.Containers[0].Image)
 	}
@@ -130,7 +130,7 @@ func TestRelayStaysAsItIsWithoutAnImage(t *testing.T) {
 func TestSettings(t *testing.T) {
 	read := func(image, manage string) (settings, error) {
 		return readSettings(func(name string) string {
-			return map[string]string{imageEnv: image, attach.ManageSelectorEnv: manage}[name]
+			return map[string]string{imageEnv: image, wiring.ManageSelectorEnv: manage}[name]
 		})
 	}
 	for _, no := range []string{"false ", " FALSE\n", "fALSE", "0"} {
@@ -138,7 +138,7 @@ func TestSettings(t *testing.T) {
 			t.Errorf("%q: settings = %+v, %v", no, got, err)
 		}
 	}
-	for _, test := range [][3]string{{"ko://example.com/relay", "", imageEnv}, {"", "manual", attach.ManageSelectorEnv}} {
+	for _, test := range [][3]string{{"ko://example.com/relay", "", imageEnv}, {"", "manual", wiring.ManageSelectorEnv}} {
 		if _, err := read(test[0], test[1]); err == nil || !strings.Contains(err.Error(), test[2]) {
 			t.Errorf("%q: error %v does not name %s", test[:2], err, test[2])
 		}

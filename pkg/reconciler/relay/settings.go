@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // settings come from the controller's environment.
@@ -30,7 +30,7 @@ func readSettings(getenv func(string) string) (settings, error) {
 	if strings.HasPrefix(s.image, "ko://") {
 		imageErr = fmt.Errorf("%s is %q: it must name the relay's image, as `ko apply` makes it do", imageEnv, s.image)
 	}
-	s.manageSelector, selectorErr = attach.Enabled(attach.ManageSelectorEnv, getenv(attach.ManageSelectorEnv))
-	s.networkPolicies, policiesErr = attach.Enabled(networkPoliciesEnv, getenv(networkPoliciesEnv))
+	s.manageSelector, selectorErr = wiring.Enabled(wiring.ManageSelectorEnv, getenv(wiring.ManageSelectorEnv))
+	s.networkPolicies, policiesErr = wiring.Enabled(networkPoliciesEnv, getenv(networkPoliciesEnv))
 	return s, errors.Join(imageErr, selectorErr, policiesErr)
 }

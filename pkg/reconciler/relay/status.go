@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"knative.dev/pkg/logging"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 // conditionType is that of the condition on our own Service. Its reason is the state.
@@ -32,7 +32,7 @@ var warnings = map[attachment.State]string{
 }
 
 func (s settings) advice(record attachment.Record) string {
-	finding, fix := attach.Adviser{ServingNamespace: s.servingNamespace, SystemNamespace: s.ownNamespace}.Advise(record)
+	finding, fix := wiring.Adviser{ServingNamespace: s.servingNamespace, SystemNamespace: s.ownNamespace}.Advise(record)
 	return strings.TrimSpace(finding + " " + fix)
 }
 
@@ -70,8 +70,8 @@ func (r *reconciler) markCondition(ctx context.Context, upstream *corev1.Service
 	if err != nil {
 		return err
 	}
-	if _, err := r.kube.CoreV1().Services(r.servingNamespace).Patch(ctx, attach.Upstream, types.MergePatchType,
-		fmt.Appendf(nil, `{"status":{"conditions":%s}}`, conditions), metav1.PatchOptions{FieldManager: attach.FieldManager}, "status"); err != nil {
+	if _, err := r.kube.CoreV1().Services(r.servingNamespace).Patch(ctx, wiring.Upstream, types.MergePatchType,
+		fmt.Appendf(nil, `{"status":{"conditions":%s}}`, conditions), metav1.PatchOptions{FieldManager: wiring.FieldManager}, "status"); err != nil {
 		return fmt.Errorf("setting the condition %s: %w", conditionType, err)
 	}
 	return nil

@@ -12,10 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"knative.dev/serving/pkg/networking"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 // askTimeout bounds each of a survey's two rounds of questions.
@@ -30,7 +30,7 @@ type surveyor struct {
 func newSurveyor() surveyor {
 	return surveyor{
 		askRelay: func(ctx context.Context, pod *corev1.Pod) (source.RelayStatus, error) {
-			return source.AskRelay(ctx, attach.FeedAddress(pod))
+			return source.AskRelay(ctx, wiring.FeedAddress(pod))
 		},
 		askActivator: func(ctx context.Context, pod *corev1.Pod) source.ActivatorHealth {
 			return source.AskActivator(ctx, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(networking.BackendHTTPPort)))
@@ -57,7 +57,7 @@ type survey struct {
 	activators attachment.Activators
 }
 
-func (s surveyor) survey(ctx context.Context, service *corev1.Service, pods attach.Pods) survey {
+func (s surveyor) survey(ctx context.Context, service *corev1.Service, pods wiring.Pods) survey {
 	relays, connections := s.surveyRelays(ctx, pods.Relays, pods.ReadyRelays(service))
 	return survey{relays, s.surveyActivators(ctx, pods, connections)}
 }
@@ -93,7 +93,7 @@ func (s surveyor) surveyRelays(ctx context.Context, all, ready []*corev1.Pod) (a
 }
 
 // surveyActivators asks only those that no relay vouches for.
-func (s surveyor) surveyActivators(ctx context.Context, pods attach.Pods, connections []netip.Addr) (a attachment.Activators) {
+func (s surveyor) surveyActivators(ctx context.Context, pods wiring.Pods, connections []netip.Addr) (a attachment.Activators) {
 	matched, anonymous := pods.Match(connections)
 	var others []*corev1.Pod
 	for _, pod := range pods.Activators {

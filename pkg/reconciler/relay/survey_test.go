@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
 )
 
 func TestWhoseConnectionsCount(t *testing.T) {
@@ -21,15 +21,15 @@ func TestWhoseConnectionsCount(t *testing.T) {
 		connections []string
 		want        attachment.Activators
 	}{
-		"through a sidecar":                   {attach.Relay, []string{sidecar}, attachment.Activators{Connected: 1}},
+		"through a sidecar":                   {wiring.Relay, []string{sidecar}, attachment.Activators{Connected: 1}},
 		"a sidecar's stands for none cut off": {"", []string{sidecar}, attachment.Activators{CutOff: 1}},
 		"nor does that of one that leaves":    {"", []string{leaving}, attachment.Activators{CutOff: 1}},
-		"on the stock autoscaler":             {attach.Autoscaler, []string{leaving}, attachment.Activators{Direct: 1}},
+		"on the stock autoscaler":             {wiring.Autoscaler, []string{leaving}, attachment.Activators{Direct: 1}},
 	} {
 		w := newWorld(t)
 		w.addActivator()
 		w.activators[1].socket = test.socket
-		pods := attach.SortList(w.pods())
+		pods := wiring.SortList(w.pods())
 		pods.Activators[0].DeletionTimestamp = &metav1.Time{}
 		var connections []netip.Addr
 		for _, address := range test.connections {

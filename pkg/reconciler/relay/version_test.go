@@ -6,13 +6,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/version"
 )
 
 func (w *world) setServing(release string) {
-	w.editDeployment(attach.Autoscaler, func(d *appsv1.Deployment) { d.Labels = map[string]string{version.Label: release} })
+	w.editDeployment(wiring.Autoscaler, func(d *appsv1.Deployment) { d.Labels = map[string]string{version.Label: release} })
 }
 
 func TestAnOldServingIsLeftAloneUntilItIsUpgraded(t *testing.T) {
@@ -32,7 +32,7 @@ func TestAnOldServingIsLeftAloneUntilItIsUpgraded(t *testing.T) {
 func TestARelayThatIsAttachedToAnOldServingIsStillRescued(t *testing.T) {
 	w := newWorld(t).install()
 	w.setServing("1.20.3")
-	w.run(time.Minute).want(attachment.Attached, attach.Relay, 1)
+	w.run(time.Minute).want(attachment.Attached, wiring.Relay, 1)
 	w.relayDown = true
 	w.run(time.Minute).want(attachment.NoRelay, "autoscaler", 1)
 }

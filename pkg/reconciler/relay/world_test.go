@@ -24,9 +24,9 @@ import (
 	"knative.dev/pkg/logging"
 	pkgreconciler "knative.dev/pkg/reconciler"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/source"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
 )
 
 const serving = "knative-serving"
@@ -89,12 +89,12 @@ func testSettings() settings {
 }
 
 func newWorld(t *testing.T) *world {
-	meta := metav1.ObjectMeta{Namespace: serving, Name: attach.Autoscaler}
+	meta := metav1.ObjectMeta{Namespace: serving, Name: wiring.Autoscaler}
 	w := &world{t: t, settings: testSettings(), now: time.Unix(1_800_000_000, 0), events: record.NewFakeRecorder(10000), kube: fake.NewClientset(
 		&corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: map[string]string{"app": "autoscaler"}}},
 		&appsv1.Deployment{ObjectMeta: meta},
 		&corev1.PodTemplate{
-			ObjectMeta: metav1.ObjectMeta{Namespace: serving, Name: attach.Relay},
+			ObjectMeta: metav1.ObjectMeta{Namespace: serving, Name: wiring.Relay},
 			Template:   corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: "relay:1"}}}},
 		})}
 	w.kube.PrependReactor("list", "pods", func(clienttesting.Action) (bool, runtime.Object, error) { return true, w.pods(), nil })
@@ -106,7 +106,7 @@ func newWorld(t *testing.T) *world {
 func (w *world) addActivator() {
 	n := len(w.activators) + 1
 	w.activators = append(w.activators, &activator{
-		name: fmt.Sprint("activator-", n), ip: netip.AddrFrom4([4]byte{10, 0, 0, byte(n)}), socket: attach.Autoscaler, healthy: w.now})
+		name: fmt.Sprint("activator-", n), ip: netip.AddrFrom4([4]byte{10, 0, 0, byte(n)}), socket: wiring.Autoscaler, healthy: w.now})
 }
 
 // redial breaks the activators' sockets.
@@ -130,7 +130,7 @@ func (w *world) askRelay(context.Context, *corev1.Pod) (source.RelayStatus, erro
 		return status, errors.New("no answer")
 	}
 	for _, a := range w.activators {
-		if a.socket == attach.Relay {
+		if a.socket == wiring.Relay {
 			status.Activators = append(status.Activators, a.ip)
 		}
 	}
@@ -185,11 +185,11 @@ func (w *world) tick() {
 		w.relayBegan = w.now
 	}
 	target := w.selector()
-	reachable := !w.dnsDown && (target == attach.Autoscaler || target == attach.Relay && !w.relayDown && !w.reportsBlocked)
+	reachable := !w.dnsDown && (target == wiring.Autoscaler || target == wiring.Relay && !w.relayDown && !w.reportsBlocked)
 	dismissed := w.relayDown || w.upstreamBlocked && w.now.Unix()%30 == 0
 	for _, a := range w.activators {
 		timedOut := a.hung && w.now.Sub(a.healthy) >= 10*time.Second
-		if timedOut || a.socket == attach.Relay && dismissed || a.socket == attach.Autoscaler && w.now.Equal(w.replaced) {
+		if timedOut || a.socket == wiring.Relay && dismissed || a.socket == wiring.Autoscaler && w.now.Equal(w.replaced) {
 			a.socket = ""
 		}
 		if a.socket == "" && !a.hung && reachable {
@@ -212,7 +212,7 @@ func (w *world) tick() {
 func (w *world) run(d time.Duration) *world {
 	w.t.Helper()
 	for end := w.now.Add(d); w.now.Before(end); w.tick() {
-		service, pods := w.service(attach.Autoscaler), attach.SortList(w.pods())
+		service, pods := w.service(wiring.Autoscaler), wiring.SortList(w.pods())
 		now := fmt.Sprint(service.Spec.Selector, w.r.survey(w.t.Context(), service, pods))
 		if now == w.seen && (w.due.IsZero() || w.now.Before(w.due)) {
 			continue
@@ -246,10 +246,10 @@ func (w *world) pass() (writes []clienttesting.Action, err error) {
 	w.kube.ClearActions()
 	err = w.r.Reconcile(logging.WithLogger(w.t.Context(), zap.NewNop().Sugar()), w.r.key().String())
 	writes = slices.DeleteFunc(w.kube.Actions(), func(a clienttesting.Action) bool { return !isWrite(a) })
-	if mark := w.deployment(attach.Autoscaler).Spec.Template.Annotations[attach.RestartKey]; mark != "" && !slices.Contains(w.restarts, mark) {
+	if mark := w.deployment(wiring.Autoscaler).Spec.Template.Annotations[wiring.RestartKey]; mark != "" && !slices.Contains(w.restarts, mark) {
 		w.restarts, w.replaced = append(w.restarts, mark), w.now.Add(5*time.Second)
 	}
-	if relay, err := w.kube.Tracker().Get(appsv1.SchemeGroupVersion.WithResource("deployments"), serving, attach.Relay); err == nil {
+	if relay, err := w.kube.Tracker().Get(appsv1.SchemeGroupVersion.WithResource("deployments"), serving, wiring.Relay); err == nil {
 		w.relayLabels = relay.(*appsv1.Deployment).Spec.Template.Labels
 	}
 	return writes, err
@@ -260,7 +260,7 @@ func isWrite(a clienttesting.Action) bool { return a.GetVerb() != "get" && a.Get
 // install brings the world to rest with the relay attached, some minutes ago.
 func (w *world) install() *world {
 	w.t.Helper()
-	w.run(15*time.Second).skip(5*time.Minute).want(attachment.Attached, attach.Relay, 1)
+	w.run(15*time.Second).skip(5*time.Minute).want(attachment.Attached, wiring.Relay, 1)
 	w.reasons()
 	return w
 }
@@ -302,10 +302,10 @@ func (w *world) editDeployment(name string, edit func(*appsv1.Deployment)) {
 	w.seen = ""
 }
 
-func (w *world) selector() string { return w.service(attach.Autoscaler).Spec.Selector["app"] }
+func (w *world) selector() string { return w.service(wiring.Autoscaler).Spec.Selector["app"] }
 
 func (w *world) setSelector(key, value string) {
-	w.editService(attach.Autoscaler, func(s *corev1.Service) { s.Spec.Selector[key] = value })
+	w.editService(wiring.Autoscaler, func(s *corev1.Service) { s.Spec.Selector[key] = value })
 }
 
 // failWhen makes the calls that match fail without effect.
@@ -313,7 +313,7 @@ func (w *world) failWhen(err error, match func(clienttesting.Action) bool) {
 	w.kube.PrependReactor("*", "*", func(a clienttesting.Action) (bool, runtime.Object, error) { return match(a), nil, err })
 }
 
-func (w *world) condition() metav1.Condition { return w.service(attach.Upstream).Status.Conditions[0] }
+func (w *world) condition() metav1.Condition { return w.service(wiring.Upstream).Status.Conditions[0] }
 
 func (w *world) want(state attachment.State, app string, restarts int) {
 	w.t.Helper()

@@ -4,7 +4,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
 )
 
 // goalGauges are the series of a Revision with a wait goal.

@@ -5,9 +5,9 @@ import (
 
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/decider"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 )
 
 // kpaScope is the stock autoscaler's instrumentation scope, which is a label of its series.
@@ -57,9 +57,9 @@ func (g *kpaGauges) observe(o metric.Observer, v *fleet.View, at ...metric.Obser
 
 	var loads *loadGauges
 	switch v.Settings.Sizing.Metric {
-	case load.Concurrency:
+	case observe.Concurrency:
 		loads = &g.concurrency
-	case load.RPS:
+	case observe.RPS:
 		loads = &g.rps
 	default:
 		return // The KPA has no series for any other metric.
@@ -76,8 +76,8 @@ func (g *kpaGauges) observe(o metric.Observer, v *fleet.View, at ...metric.Obser
 
 // beforeBounds is what the KPA calls desired. Its count has had activation-scale
 // applied, but neither min-scale nor max-scale.
-func beforeBounds(d *decider.Decision) int32 {
-	if d.Floor.Reason == decider.ByActivationScale {
+func beforeBounds(d *rules.Decision) int32 {
+	if d.Floor.Reason == rules.ByActivationScale {
 		return max(d.Limited, d.Floor.Pods)
 	}
 	return d.Limited

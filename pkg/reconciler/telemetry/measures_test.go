@@ -8,9 +8,9 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"knative.dev/serving/pkg/apis/autoscaling"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 func TestEachMeasureHasItsSeries(t *testing.T) {
@@ -19,8 +19,8 @@ func TestEachMeasureHasItsSeries(t *testing.T) {
 	v := &w.view
 	v.Settings.Sizing.Target, v.Plan.Load.Newest, v.Plan.Decision.OfMetric = 7, 10, 2
 	v.Plan.Measures = []scaler.MeasureResult{
-		{Measure: load.Measure{Name: "waiting", Target: 4}, Value: 11, Measured: 2, Pods: 3},
-		{Measure: load.Measure{Name: "unread", Target: 1}, Pods: 2},
+		{Measure: observe.Measure{Name: "waiting", Target: 4}, Value: 11, Measured: 2, Pods: 3},
+		{Measure: observe.Measure{Name: "unread", Target: 1}, Pods: 2},
 	}
 	v.Census.Ready = 4
 	if spare := w.series("model")["headroom.revision.pods.spare"]; spare != 1 {

@@ -11,9 +11,9 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 	"knative.dev/serving/pkg/metrics"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
 )
 
 // revisionGauges are our own series for a Revision, live or in shadow.
@@ -95,7 +95,7 @@ func (g *revisionGauges) observe(o metric.Observer, pa *v1alpha1.PodAutoscaler, 
 	pods(g.demand, d.Ranged)
 	pods(g.ready, v.Census.Ready)
 	pods(g.pending, v.Census.Pending+v.Census.Unready)
-	pods(g.spare, max(0, v.Census.Ready-max(v.Plan.Load.Need, load.Pods(v.Plan.Working(), 1))))
+	pods(g.spare, max(0, v.Census.Ready-max(v.Plan.Load.Need, demand.Pods(v.Plan.Working(), 1))))
 	pods(g.buffer, d.Buffered-d.Inherited)
 	if b := &v.World.Bounds; b.Progress.Stage != "" {
 		pods(g.rollout, b.Need)

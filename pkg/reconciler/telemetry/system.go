@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"knative.dev/serving/pkg/metrics"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 // systemGauges are the series that are not about one Revision.

@@ -26,13 +26,13 @@ import (
 
 	overrideinformer "github.com/headroom-autoscaler/headroom/pkg/client/injection/informers/scaling/v1alpha1/scaleoverride"
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/leader"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/metering"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/metering"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/reports"
 )
 
 const scope = "github.com/headroom-autoscaler/headroom"

@@ -22,17 +22,18 @@ import (
 	"knative.dev/serving/pkg/autoscaler/scaling"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
 	listers "github.com/headroom-autoscaler/headroom/pkg/client/listers/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/engine"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/decider"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/fleet"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/metering"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/reports"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/metering"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/reports"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // world is a fleet in which every Revision looks the same.
@@ -105,11 +106,11 @@ func TestARevisionsSeries(t *testing.T) {
 	w.add("left-alone", autoscaling.ClassAnnotationKey, autoscaling.KPA)
 	v := &w.view
 	v.Requested, v.Census, v.DataAge = 7, workload.Census{Ready: 4, Unready: 1, Pending: 2, Terminating: 3}, time.Second
-	v.Settings.Sizing, v.Settings.Lifecycle.BurstCapacity = load.Sizing{Capacity: 10, Target: 7}, 200
-	v.Plan.Replicas, v.Plan.Reason, v.Plan.Load = 7, decider.ByOverrideMax, load.Demand{Newest: 45, Mean: 41, Need: 5}
-	v.Plan.Decision = decider.Decision{
-		Ranged: 6, Inherited: 6, Buffered: 8, Limited: 8, Desired: 7, Reason: decider.ByOverrideMax, By: "cap",
-		Floor: decider.Bound{Pods: 1}, Ceiling: decider.Bound{Pods: 7, Reason: decider.ByOverrideMax},
+	v.Settings.Sizing, v.Settings.Lifecycle.BurstCapacity = demand.Sizing{Capacity: 10, Target: 7}, 200
+	v.Plan.Replicas, v.Plan.Reason, v.Plan.Load = 7, rules.ByOverrideMax, demand.Estimate{Newest: 45, Mean: 41, Need: 5}
+	v.Plan.Decision = rules.Decision{
+		Ranged: 6, Inherited: 6, Buffered: 8, Limited: 8, Desired: 7, Reason: rules.ByOverrideMax, By: "cap",
+		Floor: rules.Bound{Pods: 1}, Ceiling: rules.Bound{Pods: 7, Reason: rules.ByOverrideMax},
 	}
 
 	own := map[string]float64{}
@@ -172,7 +173,7 @@ func TestTheKPAsSeriesAreAllHere(t *testing.T) {
 		}
 		return found
 	}
-	for name, metric := range map[string]load.Metric{autoscaling.Concurrency: load.Concurrency, autoscaling.RPS: load.RPS} {
+	for name, metric := range map[string]observe.Metric{autoscaling.Concurrency: observe.Concurrency, autoscaling.RPS: observe.RPS} {
 		w, kpa := newWorld(t), sdk.NewManualReader()
 		w.add("shop", autoscaling.ClassAnnotationKey, annotation.Class)
 		w.view.Settings.Sizing.Metric = metric

@@ -7,10 +7,10 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/wait"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/usage"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/internal/metering"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/metering"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/wait"
+	"github.com/headroom-autoscaler/headroom/pkg/usage"
 )
 
 // usageSeries are a Revision's waits and pod time. What Headroom would have used in

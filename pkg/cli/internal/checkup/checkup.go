@@ -16,7 +16,7 @@ import (
 	servingclient "knative.dev/serving/pkg/client/clientset/versioned"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/inquire"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
 )
 
 const checkWithin = 2 * time.Minute

@@ -12,13 +12,13 @@ import (
 	netconfig "knative.dev/networking/pkg/config"
 	pav1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/version"
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/version"
 )
 
 func (d *Doctor) versions(ctx context.Context) (Result, error) {
@@ -27,7 +27,7 @@ func (d *Doctor) versions(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	var serving, controller string
-	deployment, err := d.Kube.AppsV1().Deployments(d.ServingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+	deployment, err := d.Kube.AppsV1().Deployments(d.ServingNamespace).Get(ctx, wiring.Autoscaler, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return d.noServing()
 	} else if err == nil {
@@ -84,7 +84,7 @@ func (d *Doctor) metricsAPI(ctx context.Context) (Result, error) {
 	return d.lacking("The resource metrics API does not answer, so nothing scales on CPU or memory.", "Install or repair metrics-server, until 'kubectl top pods' works.",
 		func(pa *pav1alpha1.PodAutoscaler) bool {
 			settings := annotation.Resolve(pa, annotation.DefaultCluster(), nil).Settings
-			return pa.Class() == annotation.Class && len(settings.Poll(load.MetricsAPI).Measures) > 0
+			return pa.Class() == annotation.Class && len(settings.Poll(observe.MetricsAPI).Measures) > 0
 		})
 }
 

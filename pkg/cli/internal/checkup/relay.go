@@ -9,9 +9,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attachment"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 // reportPath is what the API says of the way that the activators' reports take.
@@ -21,27 +21,27 @@ type reportPath struct {
 	record  attachment.Record
 }
 
-func (d *Doctor) adviser() attach.Adviser {
-	return attach.Adviser{ServingNamespace: d.ServingNamespace, SystemNamespace: d.SystemNamespace}
+func (d *Doctor) adviser() wiring.Adviser {
+	return wiring.Adviser{ServingNamespace: d.ServingNamespace, SystemNamespace: d.SystemNamespace}
 }
 
 // readPath returns NotFound only if Serving's own Service is missing.
 func (d *Doctor) readPath(ctx context.Context) (p reportPath, err error) {
 	services := d.Kube.CoreV1().Services(d.ServingNamespace)
-	if p.service, err = services.Get(ctx, attach.Autoscaler, metav1.GetOptions{}); err != nil {
+	if p.service, err = services.Get(ctx, wiring.Autoscaler, metav1.GetOptions{}); err != nil {
 		return p, err
 	}
-	if relay, err := d.Kube.AppsV1().Deployments(d.ServingNamespace).Get(ctx, attach.Relay, metav1.GetOptions{}); err == nil {
+	if relay, err := d.Kube.AppsV1().Deployments(d.ServingNamespace).Get(ctx, wiring.Relay, metav1.GetOptions{}); err == nil {
 		p.relays = relay.Status.ReadyReplicas
 	} else if !apierrors.IsNotFound(err) {
 		return p, err
 	}
-	if upstream, err := services.Get(ctx, attach.Upstream, metav1.GetOptions{}); err == nil {
-		p.record = attach.DecodeRecord(upstream.Annotations[attach.RecordKey])
+	if upstream, err := services.Get(ctx, wiring.Upstream, metav1.GetOptions{}); err == nil {
+		p.record = wiring.DecodeRecord(upstream.Annotations[wiring.RecordKey])
 	} else if !apierrors.IsNotFound(err) {
 		return p, err
 	}
-	if attach.Attached(p.service) == p.record.Since.IsZero() {
+	if wiring.Attached(p.service) == p.record.Since.IsZero() {
 		p.record = attachment.Record{} // The selector has changed since.
 	}
 	return p, nil
@@ -55,7 +55,7 @@ func (d *Doctor) relay(ctx context.Context) (Result, error) {
 	} else if err != nil {
 		return Result{}, err
 	}
-	adviser, attached := d.adviser(), attach.Attached(p.service)
+	adviser, attached := d.adviser(), wiring.Attached(p.service)
 	unwatched := d.controllerIsDown(ctx)
 	switch {
 	case attached && p.relays == 0:
@@ -86,11 +86,11 @@ func (d *Doctor) attachment(p reportPath) (Result, error) {
 
 // noActivatorReady is false if the pods cannot be read.
 func (d *Doctor) noActivatorReady(ctx context.Context) bool {
-	list, err := d.Kube.CoreV1().Pods(d.ServingNamespace).List(ctx, metav1.ListOptions{LabelSelector: attach.PodSelector})
+	list, err := d.Kube.CoreV1().Pods(d.ServingNamespace).List(ctx, metav1.ListOptions{LabelSelector: wiring.PodSelector})
 	if err != nil {
 		return false
 	}
-	activators := attach.SortList(list).Activators
+	activators := wiring.SortList(list).Activators
 	return len(activators) > 0 && !slices.ContainsFunc(activators, podstate.Ready)
 }
 
@@ -100,7 +100,7 @@ func (d *Doctor) activators(context.Context) (Result, error) {
 	case err != nil:
 		return noController()
 	case controller.Activators == 0:
-		return found(Failed, "No activator is ready.", fmt.Sprintf("See why: kubectl -n %s logs deployment/%s", d.ServingNamespace, attach.Activator))
+		return found(Failed, "No activator is ready.", fmt.Sprintf("See why: kubectl -n %s logs deployment/%s", d.ServingNamespace, wiring.Activator))
 	case controller.Unheard > 0:
 		return found(Failed, fmt.Sprintf("%d of %d are not heard, so no Revision scales down.", controller.Unheard, controller.Activators),
 			"Mend what the relay's check finds. If it finds nothing and this lasts, replace the activators: "+d.adviser().ReplaceActivators())

@@ -14,9 +14,9 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/inquire"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // takenUpWithin is how soon a class that runs gives a new PodAutoscaler a status.

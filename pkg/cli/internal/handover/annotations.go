@@ -8,9 +8,9 @@ import (
 
 	"knative.dev/serving/pkg/apis/autoscaling"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/originals"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
 )
 
 // Changes are new values of annotations. nil removes one, as in a merge patch.
@@ -67,9 +67,9 @@ func (t *translation) result() map[string]string {
 func (t *translation) toKPA(live bool) {
 	_, named := t.have[autoscaling.MetricAnnotationKey]
 	switch resolve(t.have).Settings.Sizing.Metric {
-	case load.RPS:
+	case observe.RPS:
 		t.set(autoscaling.MetricAnnotationKey, autoscaling.RPS)
-	case load.CPU:
+	case observe.CPU:
 		t.set(autoscaling.MetricAnnotationKey, autoscaling.Concurrency)
 		t.remove(autoscaling.TargetAnnotationKey)
 		t.lossy = true

@@ -10,9 +10,9 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/originals"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
 )
 
 // The KPA drops initial-scale as soon as a Revision is ready, which is before

@@ -11,7 +11,7 @@ import (
 
 func TestAFloorThatAReleaseLeftIsTakenOff(t *testing.T) {
 	const prefix = "autoscaling.knative.dev/"
-	stored, err := os.ReadFile("../../../internal/released/testdata/473a3b8/migration.json")
+	stored, err := os.ReadFile("../../../../test/released/testdata/473a3b8/migration.json")
 	if err != nil {
 		t.Fatal(err)
 	}

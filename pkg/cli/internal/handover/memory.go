@@ -7,7 +7,7 @@ import (
 
 	"knative.dev/serving/pkg/apis/autoscaling"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // memoryToExtra turns the HPA class's metric memory, whose target is whole mebibytes a pod, into an extra measure.

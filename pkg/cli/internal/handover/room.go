@@ -12,8 +12,8 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 // NoteShortages adds a note for each template whose new Revision will not fit

@@ -11,7 +11,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/trace"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
 // reading is one pod's counters when they were collected.

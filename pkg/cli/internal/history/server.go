@@ -12,7 +12,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim/trace"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
 // queryTimeout is Prometheus's own default.

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
 )
 
 // Finding is an Answer, and what it lacks.

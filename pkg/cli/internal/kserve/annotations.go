@@ -8,7 +8,7 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // The fields of a component that become annotations.

@@ -7,8 +7,8 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // metricAdvice says how this class scales on a metric that KServe keeps for the HPA.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
 )
 
 const (

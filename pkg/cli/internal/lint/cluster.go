@@ -6,7 +6,7 @@ import (
 	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // IsClusterSettings reports whether an object is Serving's config-autoscaler.

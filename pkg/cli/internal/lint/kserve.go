@@ -6,7 +6,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/kserve"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // inferenceService checks what KServe would, and then each Knative Service that it would make.

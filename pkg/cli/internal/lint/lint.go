@@ -16,9 +16,9 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/kserve"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 // checks has a line for each kind that is linted.

@@ -10,7 +10,7 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // entries returns the mapping at a path of keys joined by dots.

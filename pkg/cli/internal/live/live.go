@@ -21,9 +21,9 @@ import (
 	"knative.dev/serving/pkg/deployment"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/record"
+	"github.com/headroom-autoscaler/headroom/pkg/engine/record"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 // Cluster is where the Service runs.

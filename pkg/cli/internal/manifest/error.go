@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
 )
 
 // Position is a place in a file. Line 0 is the file as a whole.

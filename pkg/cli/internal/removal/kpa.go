@@ -14,9 +14,9 @@ import (
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/podstate"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 func (r *Remover) findDefaultClass(ctx context.Context) ([]string, error) {
@@ -33,12 +33,12 @@ func (r *Remover) resetDefaultClass(ctx context.Context) error {
 }
 
 func (r *Remover) kpaDeployment(ctx context.Context) (*appsv1.Deployment, error) {
-	return r.Kube.AppsV1().Deployments(r.ServingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+	return r.Kube.AppsV1().Deployments(r.ServingNamespace).Get(ctx, wiring.Autoscaler, metav1.GetOptions{})
 }
 
 func (r *Remover) findRestartMark(ctx context.Context) ([]string, error) {
 	d, err := r.kpaDeployment(ctx)
-	if err != nil || r.NoRestart || d.Spec.Template.Annotations[attach.RestartKey] == "" {
+	if err != nil || r.NoRestart || d.Spec.Template.Annotations[wiring.RestartKey] == "" {
 		return nil, err
 	}
 	return []string{fmt.Sprintf("Deployment %s/%s: the KPA pauses briefly, and forgets its scale-down delays (--no-restart skips this)", d.Namespace, d.Name)}, nil
@@ -46,8 +46,8 @@ func (r *Remover) findRestartMark(ctx context.Context) ([]string, error) {
 
 // removeRestartMark comes early, while the relay keeps the activators ready through the restart.
 func (r *Remover) removeRestartMark(ctx context.Context) error {
-	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:null}}}}}`, attach.RestartKey)
-	if _, err := r.Kube.AppsV1().Deployments(r.ServingNamespace).Patch(ctx, attach.Autoscaler, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:null}}}}}`, wiring.RestartKey)
+	if _, err := r.Kube.AppsV1().Deployments(r.ServingNamespace).Patch(ctx, wiring.Autoscaler, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 		return err
 	}
 	return r.awaitKPA(ctx)
@@ -70,7 +70,7 @@ func (r *Remover) awaitKPA(ctx context.Context) error {
 // kpaLeads reports whether a ready pod of the stock autoscaler holds a lease.
 // A new one is ready long before it has one, and scales nothing until then.
 func (r *Remover) kpaLeads(ctx context.Context) (bool, error) {
-	pods, err := r.Kube.CoreV1().Pods(r.ServingNamespace).List(ctx, metav1.ListOptions{LabelSelector: attach.AppLabel + "=" + attach.Autoscaler})
+	pods, err := r.Kube.CoreV1().Pods(r.ServingNamespace).List(ctx, metav1.ListOptions{LabelSelector: wiring.AppLabel + "=" + wiring.Autoscaler})
 	if err != nil {
 		return false, err
 	}

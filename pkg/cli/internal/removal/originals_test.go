@@ -12,8 +12,8 @@ import (
 	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
 	"knative.dev/serving/pkg/client/clientset/versioned/fake"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/originals"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 func TestRestoreCarriesOnPastAFailure(t *testing.T) {

@@ -7,15 +7,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/attach"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 func (r *Remover) attached(ctx context.Context) (bool, error) {
-	service, err := r.Kube.CoreV1().Services(r.ServingNamespace).Get(ctx, attach.Autoscaler, metav1.GetOptions{})
+	service, err := r.Kube.CoreV1().Services(r.ServingNamespace).Get(ctx, wiring.Autoscaler, metav1.GetOptions{})
 	if err != nil {
 		return false, fmt.Errorf("looking for Knative Serving in namespace %s: %w", r.ServingNamespace, err)
 	}
-	return attach.Attached(service), nil
+	return wiring.Attached(service), nil
 }
 
 // checkSelectorIsOurs refuses to go on where something else would point the
@@ -30,9 +30,9 @@ func (r *Remover) checkSelectorIsOurs(ctx context.Context) error {
 	}
 	for i := range d.Spec.Template.Spec.Containers {
 		for _, env := range d.Spec.Template.Spec.Containers[i].Env {
-			if manage, err := attach.Enabled(env.Name, env.Value); env.Name == attach.ManageSelectorEnv && err == nil && !manage {
+			if manage, err := wiring.Enabled(env.Name, env.Value); env.Name == wiring.ManageSelectorEnv && err == nil && !manage {
 				return fmt.Errorf("%s is false, so something else owns the selector of Service %s/%s. Set it back to %s=%s there, and run this again",
-					env.Name, r.ServingNamespace, attach.Autoscaler, attach.AppLabel, attach.Autoscaler)
+					env.Name, r.ServingNamespace, wiring.Autoscaler, wiring.AppLabel, wiring.Autoscaler)
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func (r *Remover) findRelay(ctx context.Context) ([]string, error) {
 	}
 	items, err := r.titles(ctx, relayParts...)
 	if attached {
-		items = append([]string{fmt.Sprintf("Service %s/%s: selector %s=%s", r.ServingNamespace, attach.Autoscaler, attach.AppLabel, attach.Autoscaler)}, items...)
+		items = append([]string{fmt.Sprintf("Service %s/%s: selector %s=%s", r.ServingNamespace, wiring.Autoscaler, wiring.AppLabel, wiring.Autoscaler)}, items...)
 	}
 	return items, err
 }

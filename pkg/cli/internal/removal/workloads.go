@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"knative.dev/serving/pkg/apis/autoscaling"
 
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/boost"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/originals"
 	booster "github.com/headroom-autoscaler/headroom/pkg/reconciler/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
 )
 
 func (r *Remover) planHandBack(ctx context.Context) (*handover.Plan, error) {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/budget"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
 )
 
 func isBudget(o manifest.Object) bool { return o.Is(v1alpha1.SchemeGroupVersion.Group, "ScaleBudget") }
@@ -84,7 +84,7 @@ func (b *Budgets) add(object manifest.Object, services []*Subject, warnings io.W
 			continue
 		}
 		amount := parsed.Limits[name]
-		b.pool.Limits = append(b.pool.Limits, budget.Limit{Budget: written.Name, Resource: string(name), Amount: amount.Value()})
+		b.pool.Limits = append(b.pool.Limits, allocate.Limit{Budget: written.Name, Resource: string(name), Amount: amount.Value()})
 		b.sources = append(b.sources, source)
 	}
 	return nil

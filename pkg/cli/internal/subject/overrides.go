@@ -15,10 +15,10 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/display"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/override"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
-	scaling "github.com/headroom-autoscaler/headroom/pkg/internal/scaler/service"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
 
 // Overrides applies the ScaleOverrides in a simulation's files to its Revisions.
@@ -31,7 +31,7 @@ type Overrides struct {
 
 	// outcome was worked out for route.
 	outcome *override.Outcome
-	route   *scaling.Route
+	route   *rollout.Route
 	told    sets.Set[string]
 }
 
@@ -105,7 +105,7 @@ func targets(rule *override.Rule, service *servingv1.Service) bool {
 }
 
 // Effect is sim.Headroom's Overrides.
-func (o *Overrides) Effect(elapsed time.Duration, route *scaling.Route, revision string) override.Effect {
+func (o *Overrides) Effect(elapsed time.Duration, route *rollout.Route, revision string) override.Effect {
 	known := slices.Contains(o.service.Revisions, revision)
 	if !known {
 		o.service.Revisions = append(o.service.Revisions, revision)

@@ -16,9 +16,9 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/kserve"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/lint"
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/annotation"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // Subject is the Service under test, as each class would read it.
@@ -102,7 +102,7 @@ func (s *Subject) resolve() (warnings manifest.Errors, err error) {
 	switch slots := s.PA.Spec.ContainerConcurrency; {
 	case slots < 0:
 		return nil, fmt.Errorf("%s: containerConcurrency %d is negative", s.written.FieldPosition("spec.template.spec.containerConcurrency"), slots)
-	case resolved.Settings.Sizing.Metric == load.CPU:
+	case resolved.Settings.Sizing.Metric == observe.CPU:
 		return nil, fmt.Errorf("%s: metric cpu cannot be simulated: traffic does not say how much CPU it takes", s.position(autoscaling.MetricAnnotationKey))
 	case len(resolved.Errors) > 0:
 		return nil, s.located(resolved.Errors)

@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/headroom-autoscaler/headroom/pkg/internal/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
 )
 
 // Splits reports whether the Service divides its traffic among Revisions.

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/usage"
+)
+
+// Sample is what usage is counted from. A standby has one too.
+type Sample struct {
+	// Epoch changes when the counts in Traffic begin again from zero.
+	Epoch uint64
+	demand.Traffic
+	Load usage.Load
+	// Replicas is the count that was last asked for.
+	Replicas int32
+	// StartTime is how long a pod takes to become ready; 0 is not measured.
+	StartTime time.Duration
+	// Polled is set if how busy the pods are is known only by asking them, which a standby does not.
+	Polled bool
+}
+
+// Sample reports false for an unknown Revision.
+func (e *Engine) Sample(key Key) (Sample, bool) {
+	r := e.lookup(key)
+	if r == nil {
+		return Sample{}, false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	sizing, traffic := &r.scaler.Settings().Sizing, r.scaler.Traffic()
+	_, polled := sizing.Polled()
+	return Sample{
+		Epoch: r.trail.id, Traffic: traffic, Replicas: r.target.Replicas, StartTime: r.world.StartTime,
+		Load:   usage.Load{InFlight: traffic.InFlight, Slots: sizing.Slots, Fills: r.plan.Load.Newest / sizing.Capacity, Working: r.plan.Working()},
+		Polled: polled && sizing.Slots == 0 || slices.ContainsFunc(sizing.Extra, observe.Measure.IsGauge),
+	}, true
+}
+
+// OnStep sets a function to call after each decision. It must not block, nor call back into the Engine.
+func (e *Engine) OnStep(stepped func(Key)) { e.journal.stepped.Store(&stepped) }

@@ -1,0 +1,32 @@
+package engine
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+)
+
+// Snapshot reports false for a Revision that is unknown, or that another
+// process leads. It decides nothing: looking changes no outcome.
+func (e *Engine) Snapshot(key Key, uid types.UID) (explain.Facts, bool) {
+	r := e.lookup(key)
+	if r == nil || r.uid != uid || !e.cluster.Leads(key.Namespace) {
+		return explain.Facts{}, false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := e.clock()
+	s := explain.Facts{Settings: *r.scaler.Settings(), World: r.world, Plan: r.plan, DataAge: r.plan.DataAge}
+	s.World.Unrouted, s.ServiceLoad = s.World.Unrouted && !s.World.Bounds.Routed, r.serviceLoad()
+	if until := r.plan.Decision.HeldUntil; until > 0 {
+		s.HeldUntil = c.Wall.Add(until - c.Now)
+	}
+	if s.Plan.Asleep && s.Plan.Gap == scaler.Warming {
+		s.Plan.Gap = scaler.NoGap // It ends by itself, but a sleeping Revision takes no step to notice.
+	}
+	if r.plan.DataAge == 0 && r.plan.Load.Newest > 0 {
+		s.DataAge = c.Now - r.trail.heardAt
+	}
+	return s, r.leading && !r.gone
+}

@@ -1,0 +1,188 @@
+package explain
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"knative.dev/serving/pkg/apis/autoscaling"
+
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+)
+
+// page gathers lines for people.
+type page struct {
+	strings.Builder
+	// now is in the reader's time zone.
+	now time.Time
+}
+
+func (p *page) line(format string, args ...any) {
+	p.WriteString(display.Printable(fmt.Sprintf(format, args...)))
+	p.WriteByte('\n')
+}
+
+// clock gives the day only when it is not today.
+func (p *page) clock(t time.Time) string {
+	t = t.In(p.now.Location())
+	if t.Format(time.DateOnly) == p.now.Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format("Jan 2 15:04:05")
+}
+
+// Text tells each Revision's decision, newest Revision first. With history set
+// it also lists the changes.
+func (a *Answer) Text(zone *time.Location, history bool) string {
+	p := page{now: a.Time.In(zone)}
+	var resting []string
+	for i := len(a.Revisions) - 1; i >= 0; i-- {
+		r := &a.Revisions[i]
+		if r.Resting() && len(r.Changes) == 0 && len(a.Revisions) > 1 {
+			resting = append(resting, r.Name)
+			continue
+		}
+		if p.Len() > 0 {
+			p.line("")
+		}
+		p.revision(r)
+		if history && r.Mode != Other {
+			p.changes(r)
+		}
+	}
+	if len(resting) > 0 {
+		if p.Len() > 0 {
+			p.line("")
+		}
+		p.line("Unrouted and at zero: %s", display.Some(resting))
+	}
+	return p.String()
+}
+
+func (p *page) revision(r *Revision) {
+	p.line("%s%s: %s", r.Name, traffic(r), verdict(r))
+	if d := r.Decision; d != nil {
+		for _, s := range d.Steps {
+			mark, until := " ", ""
+			if s.Decides {
+				mark = ">"
+			}
+			if s.Until != nil {
+				until = " until " + p.clock(*s.Until)
+			}
+			p.line("  %s %4d  %s%s", mark, s.Pods, s.Text, until)
+		}
+	}
+	if d := r.Decision; d != nil && d.Rollout != nil {
+		p.line("  Rollout: %s", d.Rollout.Text)
+	}
+	p.line("  Pods:    %s", census(&r.Pods))
+	if d := r.Decision; d != nil {
+		p.line("  Data:    %s", freshness(d))
+	}
+	for _, problem := range r.Problems {
+		told := r.Decision != nil && r.Decision.Rollout != nil && problem.Reason == r.Decision.Rollout.Stage
+		if !told && (r.Pods.Blocked == "" || !strings.HasSuffix(problem.Message, r.Pods.Blocked)) {
+			p.line("  Warning: %s", problem.Message)
+		}
+	}
+	if !r.Listed() {
+		p.line(`  To see what Headroom would do, annotate the Revision with %s=true`, annotation.ShadowKey)
+	}
+}
+
+func traffic(r *Revision) string {
+	switch {
+	case r.Unrouted:
+		return " (unrouted)"
+	case r.TrafficPercent != nil:
+		return fmt.Sprintf(" (%d%% of traffic)", *r.TrafficPercent)
+	}
+	return ""
+}
+
+func verdict(r *Revision) string {
+	actual := fmt.Sprintf("%s, scaled by %s", pods(r.Pods.Requested), className(r.Class))
+	d := r.Decision
+	stuck := pods(r.Pods.Requested) + ", as its Deployment cannot be changed"
+	switch {
+	case r.has(UnknownClass):
+		return pods(r.Pods.Requested) + ", scaled by nothing"
+	case r.stuck() && d != nil:
+		return fmt.Sprintf("%s; it would have %d, decided by %s", stuck, d.Desired, d.decidedBy(r.Rule))
+	case r.stuck():
+		return stuck
+	case r.Mode == Live && d != nil:
+		return fmt.Sprintf("%s, decided by %s", pods(d.Desired), d.decidedBy(r.Rule))
+	case r.Mode == Live && r.Rule != "":
+		return fmt.Sprintf("%s, decided by %s", pods(r.Pods.Requested), ruleInWords(rules.Reason(r.Rule), ""))
+	case r.Mode == Live:
+		return "no decision yet"
+	case r.Mode == Shadow && d != nil:
+		return fmt.Sprintf("%s; Headroom would have %d, decided by %s", actual, d.Desired, d.decidedBy(r.Rule))
+	case r.Mode == Shadow:
+		return actual + "; no shadow decision to show"
+	}
+	return actual
+}
+
+func className(class string) string {
+	switch class {
+	case autoscaling.KPA:
+		return "the KPA"
+	case autoscaling.HPA:
+		return "the HPA"
+	}
+	return "class " + class
+}
+
+func census(c *Pods) string {
+	text := fmt.Sprintf("%d ready", c.Ready)
+	for _, part := range []struct {
+		pods int32
+		what string
+	}{{c.Unready, "not ready"}, {c.Boosted, "with a CPU boost"}, {c.Terminating, "terminating"}, {c.Pending, "pending"}} {
+		if part.pods > 0 {
+			text += fmt.Sprintf(", %d %s", part.pods, part.what)
+		}
+	}
+	if c.Blocked != "" {
+		text += "; " + c.Blocked
+	}
+	return text
+}
+
+func freshness(d *Decision) string {
+	text := "current"
+	if d.DataAgeSeconds > 0 {
+		text = duration(time.Duration(math.Ceil(d.DataAgeSeconds))*time.Second) + " old"
+	}
+	if d.Missing != "" {
+		text += "; " + d.Missing + ", so the count will not fall"
+	}
+	return text
+}
+
+func (p *page) changes(r *Revision) {
+	switch {
+	case len(r.Changes) == 0:
+		p.line("  Changes: none")
+	case r.Mode == Shadow:
+		p.line("  Changes that Headroom would have made:")
+	default:
+		p.line("  Changes:")
+	}
+	for _, c := range r.Changes {
+		at := ""
+		if c.Load != nil {
+			at = ", at a load of " + number(*c.Load)
+		}
+		p.line("    %s  %3d -> %-3d by %s%s", p.clock(c.Time), c.From, c.To, ruleInWords(rules.Reason(c.Rule), c.By), at)
+	}
+	if r.ChangesFrom != nil {
+		p.line("    Changes before %s may be missing.", p.clock(*r.ChangesFrom))
+	}
+}

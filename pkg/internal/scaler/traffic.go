@@ -1,6 +1,0 @@
-package scaler
-
-import "github.com/headroom-autoscaler/headroom/pkg/internal/scaler/load"
-
-// Traffic returns the requests that this Scaler has seen, and an estimate of how long they waited for a slot.
-func (s *Scaler) Traffic() load.Traffic { return s.meter.Traffic() }

@@ -1,0 +1,133 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
+)
+
+// Why pods that were asked for do not come. These are condition and event reasons.
+const (
+	QuotaExceeded   = "QuotaExceeded"
+	CreationRefused = "CreationRefused"
+	Unschedulable   = "Unschedulable"
+	ImagePullFailed = "ImagePullFailed"
+	CrashLooping    = "CrashLooping"
+)
+
+// Census counts a Revision's pods.
+type Census struct {
+	// Pending pods have not started; Unready ones run but take no requests.
+	Ready, Unready, Pending, Terminating int32
+	// Unschedulable is the Pending pods that no node takes.
+	Unschedulable int32
+	Block         Block
+}
+
+// Admitted is the pods that exist while a quota refuses more, and otherwise 0.
+func (c Census) Admitted() int32 {
+	if c.Block.Reason != QuotaExceeded {
+		return 0
+	}
+	return c.Ready + c.Unready + c.Pending
+}
+
+// Block is what keeps pods from coming. The zero value is nothing.
+type Block struct {
+	Reason string
+	// Detail is Kubernetes' own words, less what changes from try to try.
+	Detail string
+}
+
+// ForRoom reports whether pods wait for room in the cluster, which may come
+// with no change to the Revision.
+func (b Block) ForRoom() bool { return b.Reason == QuotaExceeded || b.Reason == Unschedulable }
+
+// Count takes the Census of a Deployment's pods.
+func Count(d *appsv1.Deployment, pods []*corev1.Pod) Census {
+	c := Census{Block: refusal(d)}
+	for _, pod := range pods {
+		switch {
+		case podstate.Finished(pod):
+		case pod.DeletionTimestamp != nil:
+			c.Terminating++
+		case podstate.Ready(pod):
+			c.Ready++
+		case pod.Status.Phase == corev1.PodRunning:
+			c.Unready++
+			c.Block = first(c.Block, obstacle(pod))
+		default:
+			c.Pending++
+			block := obstacle(pod)
+			if c.Block = first(c.Block, block); block.Reason == Unschedulable {
+				c.Unschedulable++
+			}
+		}
+	}
+	return c
+}
+
+// first picks one of two Blocks, the same whatever order the pods come in.
+func first(a, b Block) Block {
+	if a.Reason == "" || b.Reason != "" && cmp.Or(cmp.Compare(b.Reason, a.Reason), cmp.Compare(b.Detail, a.Detail)) < 0 {
+		return b
+	}
+	return a
+}
+
+func refusal(d *appsv1.Deployment) Block {
+	for _, c := range d.Status.Conditions {
+		if c.Type != appsv1.DeploymentReplicaFailure || c.Status != corev1.ConditionTrue || c.Reason != "FailedCreate" {
+			continue
+		}
+		// The message starts with the name of the pod that was refused.
+		detail := c.Message
+		if _, cause, ok := strings.Cut(detail, " is forbidden: "); ok {
+			detail = cause
+		}
+		if strings.HasPrefix(detail, "exceeded quota") {
+			return Block{QuotaExceeded, detail}
+		}
+		return Block{CreationRefused, detail}
+	}
+	return Block{}
+}
+
+func obstacle(pod *corev1.Pod) Block {
+	if c := podstate.Condition(pod, corev1.PodScheduled, corev1.ConditionFalse); c != nil && c.Reason != corev1.PodReasonSchedulerError {
+		return Block{Unschedulable, c.Message}
+	}
+	for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if crashes(&s) {
+			return Block{CrashLooping, describeExit(s.Name, s.LastTerminationState.Terminated)}
+		}
+		if s.State.Waiting == nil {
+			continue
+		}
+		// The kubelet alternates between the first two, so the image alone is named.
+		switch s.State.Waiting.Reason {
+		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
+			return Block{ImagePullFailed, "cannot pull image " + s.Image}
+		}
+	}
+	return Block{}
+}
+
+// crashes also holds for the moments in which such a container runs.
+func crashes(s *corev1.ContainerStatus) bool {
+	backsOff := s.State.Waiting != nil && s.State.Waiting.Reason == "CrashLoopBackOff"
+	return s.LastTerminationState.Terminated != nil && (backsOff || s.RestartCount > 1)
+}
+
+func describeExit(container string, exit *corev1.ContainerStateTerminated) string {
+	if exit.Reason == "OOMKilled" {
+		return fmt.Sprintf("container %s runs out of memory", container)
+	}
+	return fmt.Sprintf("container %s exits with code %d", container, exit.ExitCode)
+}

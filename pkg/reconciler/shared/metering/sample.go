@@ -1,0 +1,132 @@
+package metering
+
+import (
+	"cmp"
+	"time"
+
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
+	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/usage"
+)
+
+const (
+	// seriesLife is how long a Revision has Counters after its last use: long enough for a slow scraper to see the last of it.
+	seriesLife = 10 * time.Minute
+	// longestHole is how much usage may be missed before a Service's totals begin again.
+	// It lets them outlast a lease that is renewed late.
+	longestHole = time.Minute
+)
+
+// Counters is a Revision's usage in all the time that this process has led it.
+type Counters struct {
+	Real usage.Totals
+	// Modelled is what Headroom would have used, or nil outside shadow mode.
+	Modelled *usage.Totals
+	// Resources are the extended ones that each pod holds.
+	Resources []Resource
+}
+
+// Resource is an amount of one.
+type Resource struct {
+	Name   string
+	Amount float64
+}
+
+// Counters reports false for a Revision that has had no pod or request of late.
+func (r *Recorder) Counters(key engine.Key) (Counters, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	v := r.revisions[key]
+	if v == nil || time.Since(r.origin)-v.usedAt > seriesLife {
+		return Counters{}, false
+	}
+	c := v.counters
+	if c.Modelled != nil {
+		modelled := *c.Modelled
+		c.Modelled = &modelled
+	}
+	return c, true
+}
+
+// sample counts a Revision's usage between two times, and reports whether it had any. The caller holds r.mu.
+func (r *Recorder) sample(key engine.Key, changed bool, from, to time.Duration) bool {
+	v := r.revisions[key]
+	if v == nil || changed {
+		kept := v
+		if v = r.sources.refresh(key, kept); v != kept {
+			delete(r.revisions, key)
+		}
+		if v == nil {
+			return false
+		}
+	}
+	s, known := r.sources.Sample(v.mode, key)
+	if !known {
+		s.Epoch, s.Traffic = v.epoch, v.traffic // The pods of a deleted Revision still count.
+	}
+	used, modelled := v.advance(&s, from, to)
+	if used == (usage.Totals{}) && modelled == (usage.Totals{}) && s.Load.InFlight == 0 {
+		if v.deleted {
+			delete(r.revisions, key)
+		}
+		return false
+	}
+	r.revisions[key], v.usedAt = v, to
+
+	leads, shadow := r.sources.Leads(key.Namespace), account{service: v.account.service, class: annotation.Class, modelled: true}
+	if leads {
+		v.unmeasured = 0
+	} else if r.needsLeader(key, v, &s) {
+		if v.unmeasured += to - from; v.unmeasured > longestHole {
+			// Totals with a hole in them would mislead.
+			r.services.drop(key.Namespace, v.account, shadow)
+			return true
+		}
+	}
+	r.services.add(key.Namespace, v.account, from, to, &used)
+	r.services.add(key.Namespace, shadow, from, to, &modelled)
+	if leads {
+		v.counters.Real.Merge(&used, 1)
+		if v.model != nil {
+			v.counters.Modelled.Merge(&modelled, 1)
+		}
+	}
+	return true
+}
+
+// advance returns the usage since the last Sample, and in shadow mode the model's.
+func (v *revision) advance(s *engine.Sample, from, to time.Duration) (used, modelled usage.Totals) {
+	before, seconds := v.traffic, (to - from).Seconds()
+	if s.Epoch != v.epoch {
+		before = demand.Traffic{}
+	}
+	used = usage.Of(v.pods, v.gpus, s.Load, seconds)
+	used.Waits = s.Waits
+	used.Waits.Merge(&before.Waits, -1)
+
+	if v.mode == explain.Shadow && s.Epoch != v.epoch {
+		v.model, v.counters.Modelled = usage.NewModel(v.pods.Ready), cmp.Or(v.counters.Modelled, &usage.Totals{})
+	}
+	if v.model != nil {
+		pods, load, waits := v.model.Step(to, usage.Second{
+			Desired: s.Replicas, StartTime: s.StartTime, Ready: v.pods.Ready, Load: s.Load, Arrivals: max(0, s.Arrived-before.Arrived),
+		})
+		modelled = usage.Of(pods, v.gpus, load, seconds)
+		modelled.Waits = waits
+	}
+	v.epoch, v.traffic = s.Epoch, s.Traffic
+	return used, modelled
+}
+
+// needsLeader reports whether a Revision's usage is hidden from a standby, which has only the activators' reports.
+func (r *Recorder) needsLeader(key engine.Key, v *revision, s *engine.Sample) bool {
+	if v.mode == explain.Shadow || s.Polled {
+		return true
+	}
+	sks, err := r.sources.ServerlessServices.ServerlessServices(key.Namespace).Get(key.Name)
+	return err == nil && sks.Spec.Mode == netv1alpha1.SKSOperationModeServe
+}

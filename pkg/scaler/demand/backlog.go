@@ -1,0 +1,126 @@
+package demand
+
+const (
+	// A backlog that new pods find is given drainSeconds to be served, plus
+	// drainShare of a start time. A slow start has made it wait long already,
+	// and a little more then matters less than more of those pods.
+	drainSeconds = 10.0
+	drainShare   = 0.2
+	// The arrival rate is a mean over rateSeconds plus rateShare of a start time:
+	// the further ahead it is projected, the more evidence it needs.
+	rateSeconds = 5.0
+	rateShare   = 0.1
+	// rateMargin covers the lag and the chance error of that rate, while a queue is young.
+	rateMargin = 1.3
+	// insured is how many of the requests that wait for a first pod get a slot
+	// each, whatever is believed of them. A second cold start costs far more.
+	insured = 10
+)
+
+// backlog decides how many slots a load needs when some of it is waiting.
+//
+// Take 20 requests a second, of 0.1 s each, that wait 30 s for a first pod. The KPA
+// buys a slot for each of the 600. But 2 slots keep up with arrivals, and 4 more
+// serve the backlog in 16 s. Requests of a minute do need a slot each.
+type backlog struct {
+	serviceTime serviceTime
+	supply      supply
+	level       level
+	plateau     plateau
+	stall       stall
+	// rate is the recent arrivals per second, and waiting the recent length of the queue.
+	rate, waiting float64
+	// lastRates is the arrivals of the last seconds, newest first.
+	lastRates [2]float64
+	// age is for how many seconds requests have been waiting.
+	age int
+}
+
+// count is what the load of one moment asks for, in slots.
+type count struct {
+	// needed is what to have when a pod ordered now is ready. offered is what a
+	// fleet with no queue would have in use, and is never above the load.
+	needed, offered float64
+}
+
+// busy is how many of the requests in flight hold a slot.
+func busy(z Sizing, inFlight float64, ready int32) float64 {
+	if z.Slots == 0 && ready > 0 {
+		return inFlight
+	}
+	return min(inFlight, float64(ready)*float64(z.Slots))
+}
+
+// observe takes in a second, and counts it as it counted while it was the newest.
+func (b *backlog) observe(z Sizing, s second) count {
+	running := busy(z, s.concurrency, s.ready)
+	ended := b.serviceTime.observe(s, running, b.rate)
+	c := b.count(z, s.flow, s.ready)
+	b.supply.tick()
+	b.lastRates = [2]float64{s.rate, b.lastRates[0]}
+	if !s.complete {
+		return c
+	}
+	waiting := s.concurrency - running
+	b.level.observe(z.Metric, s)
+	b.plateau.observe(waiting, s.arrivals)
+	b.rate = b.rateWith(s.flow)
+	b.stall.observe(s, ended, b.rate, &b.serviceTime)
+	b.waiting += (waiting - b.waiting) / rateSeconds
+	if b.age++; waiting == 0 {
+		b.age, b.waiting = 0, 0
+	}
+	return c
+}
+
+func (b *backlog) rateWith(newest flow) float64 {
+	return b.rate + (newest.rate-b.rate)/(rateSeconds+rateShare*b.supply.startSeconds())
+}
+
+// lastingRate is the arrivals that each of the last few seconds has had: a step, and not a burst.
+func (b *backlog) lastingRate(newest flow) float64 {
+	return min(newest.rate, b.lastRates[0], b.lastRates[1])
+}
+
+func (b *backlog) count(z Sizing, f flow, ready int32) count {
+	running := busy(z, f.concurrency, ready)
+	waiting, rate := f.concurrency-running, b.rateWith(f)
+	if waiting == 0 || ready > 0 && b.stands(z, rate, running) {
+		return count{needed: f.concurrency, offered: f.concurrency}
+	}
+	service, start := b.serviceTime.believed(), b.supply.startSeconds()
+	drain := drainSeconds + drainShare*start
+	if usual := b.serviceTime.usual(); usual >= drain {
+		// Each needs a slot. So will those that join a queue which is still being fed.
+		joining := min(waiting, min(f.rate, b.rate)*drain, f.concurrency*max(0, z.Capacity/z.Target-1))
+		return count{needed: f.concurrency + joining, offered: f.concurrency}
+	} else if service >= drain {
+		// Insure against requests that have turned long, but keep the doubt out of the mean.
+		return count{needed: f.concurrency, offered: min(f.concurrency, max(running, rateMargin*rate*usual))}
+	}
+	keepUp := rate * service
+	// left is the work, in slot-seconds, that will be waiting when a pod ordered now is ready.
+	left := waiting*service + (keepUp-running)*start - b.supply.headStart*float64(z.Slots)
+	needed := max(running, keepUp+max(left, 0)/drain)
+	if ready == 0 {
+		needed = max(needed, insured)
+	}
+	offered := keepUp
+	if b.age < windowSeconds(z) {
+		offered *= rateMargin
+	}
+	return count{needed: min(needed, f.concurrency), offered: min(offered, f.concurrency)}
+}
+
+// stands reports whether a queue keeps its length although the slots seem to
+// keep up with arrivals. Then either its callers send again as soon as they are
+// answered, or they give up and are being taken for completions. Neither shows
+// how many slots would do, so the whole queue counts.
+func (b *backlog) stands(z Sizing, rate, running float64) bool {
+	if b.level.seconds >= windowSeconds(z) {
+		return true
+	}
+	overloaded := rate*b.serviceTime.least() > rateMargin*running
+	long := b.plateau.first > running/4 // A shorter one is the tail of a backlog, or chance.
+	return !overloaded && (long && b.plateau.standing() || b.level.fixedSince(b.age))
+}

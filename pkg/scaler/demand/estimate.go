@@ -1,0 +1,58 @@
+package demand
+
+import (
+	"math"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
+)
+
+// Estimate is the pods that a Revision's load needs, before any rule. Whatever
+// estimates it, the rules read only the figures, and Basis says how they came about.
+type Estimate struct {
+	// Newest is the load right now, and Mean the load that the estimate rests on.
+	Newest, Mean float64
+	// Passing is the part of Newest that needs no slot of its own: waiting
+	// requests that fewer slots will soon have served.
+	Passing float64
+	// Need is the fewest pods that the newest load can do with.
+	Need int32
+	// Peak is the fewest pods to keep, of those that exist. Need <= Peak <= Pods.
+	Peak int32
+	// Pods is the estimate. It is 0 only when there is no load to speak of.
+	Pods int32
+	// Present is the part of Pods that may be added now. The rest only keeps
+	// pods that exist. Need <= Present <= Pods.
+	Present int32
+	// Held is the part of Pods that is kept only because it was needed a while ago.
+	Held int32
+
+	Basis Basis
+	// Goal is how waits stand against a wait goal; nil with none, or before any request.
+	Goal *goal.Status
+	// Outlook is what was believed of requests and pods, where the estimate rests on that.
+	Outlook Outlook
+}
+
+// Basis names the estimator behind an Estimate.
+type Basis uint8
+
+const (
+	// AtTarget is load at target utilization: when it is constant, Pods is ceil(load / target).
+	AtTarget Basis = iota
+	// ForGoal is the fewest pods that keep a wait goal.
+	ForGoal
+	// ForFullPods is a guess at the queue that an unheard activator holds for full pods.
+	ForFullPods
+)
+
+// Counted is the newest load that needs a slot of its own.
+func (d *Estimate) Counted() float64 { return d.Newest - d.Passing }
+
+// Pods is how many pods carry load at perPod each. It forgives the rounding
+// error of a mean, saturates, and gives any load at all one pod.
+func Pods(load, perPod float64) int32 {
+	if load <= 0 {
+		return 0
+	}
+	return int32(min(max(math.Ceil(load/perPod-1e-6), 1), math.MaxInt32))
+}

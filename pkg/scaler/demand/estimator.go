@@ -1,0 +1,156 @@
+package demand
+
+import (
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+)
+
+const (
+	// A peak is held in full for one of burstHolds in a window, which bridges the
+	// lulls within a burst. What arrivals bear out is held for a window, as the
+	// KPA holds a panic, or for a start time and one of peakHolds if that is longer.
+	burstHolds, peakHolds = 6, 3
+	// borneOut is how many times the slots that keep up with the highest arrival rate a peak may keep.
+	borneOut = 3
+	// briefSeconds is the span over which load that waits for nothing is averaged, as in the KPA's panic window.
+	briefSeconds = 6
+	// ripple is how far above the mean a held mean may be, where requests are
+	// long. Their load falls slowly, so a deeper fall is no lull.
+	ripple = 1.5
+)
+
+// estimator is the default demand estimate. Demand is the higher of:
+//
+//   - what will be needed when a pod ordered now is ready, at full utilization:
+//     slots for the arrivals, for their trend and for the backlog that will be left;
+//   - the window's mean load at target utilization, with no backlog in it.
+//
+// Each is held for at least as long as a pod takes to replace, so that the count
+// does not follow every ripple. The holds end once load has been absent for a
+// window, or constant for a window and a start time.
+//
+// Its clock is the seconds that it has observed, so a gap in the data ages nothing.
+type estimator struct {
+	backlog backlog
+	// seconds have been observed since load began; 0 is idle.
+	seconds int
+	window  window
+	trend   trend
+	climb   climb
+	// bursts, peaks and means are in the unit of metric.
+	bursts, peaks, means, rates highest
+	metric                      observe.Metric
+}
+
+// observe takes in one closed second.
+func (e *estimator) observe(z Sizing, s second) {
+	if e.idle() && s.flow == (flow{}) {
+		return
+	}
+	c := e.backlog.observe(z, s)
+	needed, offered := e.needed(z, s.flow, s.ready, c), flow{c.offered, s.rate}
+	// A second with a source missing says only that load was at least this.
+	if !s.complete && offered.in(z.Metric) <= e.window.mean().in(z.Metric) {
+		return
+	}
+	span, replace := windowSeconds(z), e.backlog.supply.replaceSeconds(z)
+	if e.backlog.level.seconds >= span && s.flow == (flow{}) {
+		*e = estimator{backlog: backlog{serviceTime: e.backlog.serviceTime, supply: e.backlog.supply}}
+		return
+	}
+	if e.seconds++; e.seconds == 2 && offered.in(z.Metric) > e.window.mean().in(z.Metric) {
+		e.window.clear() // The first second showed only the request that began the load.
+	}
+	rate := e.window.meanWith(offered, briefSeconds).rate
+	e.window.add(offered, span)
+	if e.backlog.level.seconds >= max(span, replace) || e.metric != z.Metric {
+		e.bursts.clear()
+		e.peaks.clear()
+		e.means.clear()
+		e.trend, e.metric = trend{}, z.Metric
+	}
+	e.trend.observe(offered.in(z.Metric))
+	e.climb = e.window.climb(span)
+	e.bursts.add(e.seconds, max(1, span/burstHolds), needed)
+	hold := max(span, span/peakHolds+replace)
+	e.peaks.add(e.seconds, hold, needed)
+	e.rates.add(e.seconds, hold, rate)
+	// A young window's mean is of a few seconds only, and is not worth holding.
+	e.means.add(e.seconds, e.meanHold(span, replace), e.window.total().in(z.Metric)/float64(span))
+}
+
+// meanHold is for how many seconds a mean is held. Short requests pile up fast
+// while a pod is replaced, so their pods are kept for up to a second window.
+func (e *estimator) meanHold(span, replace int) int {
+	if e.backlog.serviceTime.usual() >= longRequest {
+		return span + min(replace, span/2)
+	}
+	return span + min(2*replace, span)
+}
+
+// needed is the load to have room for when a pod ordered now is ready.
+func (e *estimator) needed(z Sizing, f flow, ready int32, c count) float64 {
+	lately := e.window.meanWith(flow{c.offered, f.rate}, briefSeconds)
+	now, start := c.needed, e.backlog.supply.startSeconds()
+	// Where nothing waits for a slot, one busy second is over before any pod could help.
+	switch {
+	case z.Metric == observe.RPS:
+		now = max(min(f.rate, lately.rate), e.backlog.lastingRate(f))
+	case z.Slots == 0 && ready > 0 && e.backlog.serviceTime.usual() < z.Window.Seconds()/2:
+		now = min(now, lately.concurrency)
+	case z.Slots > 0 && ready > 0 && e.climb > 0:
+		now = max(now, c.offered+e.climb.gain(min(c.offered, lately.concurrency), start))
+	}
+	return max(now, e.trend.project(min(now, f.in(z.Metric), lately.in(z.Metric)), start))
+}
+
+// peak is the highest need that still counts. One that was bought in doubt of the
+// service time is let go early, once requests have proved short.
+func (e *estimator) peak(z Sizing) float64 {
+	kept := e.peaks.value()
+	if service := e.backlog.serviceTime.proven(); z.Metric != observe.RPS && service < z.Window.Seconds() {
+		kept = min(kept, borneOut*e.rates.value()*service)
+	}
+	return max(kept, e.bursts.value())
+}
+
+func windowSeconds(z Sizing) int { return max(1, int(z.Window/time.Second)) }
+
+// idle reports whether seconds with no load would change nothing.
+func (e *estimator) idle() bool { return e.seconds == 0 }
+
+func (e *estimator) serviceTime() time.Duration { return e.backlog.serviceTime.learned() }
+
+func (e *estimator) assumeServiceTime(d time.Duration) { e.backlog.serviceTime.assume(d) }
+
+func (e *estimator) demand(z Sizing, newest flow, ready int32) Estimate {
+	c := e.backlog.count(z, newest, ready)
+	needed, now, mean := e.needed(z, newest, ready, c), newest.in(z.Metric), e.window.mean().in(z.Metric)
+	counted := min(needed, now)
+	if e.seconds <= 1 {
+		mean = max(mean, min(counted, flow{c.offered, newest.rate}.in(z.Metric)))
+	}
+	d := Estimate{Newest: now, Mean: mean, Passing: now - counted, Outlook: e.backlog.outlook(z, newest, ready)}
+	d.Outlook.Rising = needed > now
+	// A request in flight needs a pod even when none is arriving.
+	d.Need = max(Pods(needed, z.Capacity), min(1, Pods(newest.concurrency, 1)))
+	d.Peak, d.Pods = d.Need, Pods(mean, z.Target)
+	d.Present = max(d.Need, min(d.Pods, Pods(counted, z.Target)))
+	unheld := max(d.Need, d.Pods)
+	if e.metric == z.Metric {
+		d.Peak = max(d.Peak, Pods(e.peak(z), z.Capacity))
+		held := e.means.value()
+		if d.Outlook.Long {
+			held = min(held, ripple*mean)
+		}
+		d.Pods = max(d.Pods, Pods(held, z.Target))
+	}
+	if d.Outlook.Waiting > 0 {
+		// No pod is cancelled while a request waits for it.
+		d.Peak = max(d.Peak, min(ready+d.Outlook.Starting, Pods(now, z.Capacity)))
+	}
+	d.Pods = max(d.Pods, d.Peak)
+	d.Held = d.Pods - unheld
+	return d
+}

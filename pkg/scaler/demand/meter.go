@@ -1,0 +1,290 @@
+package demand
+
+import (
+	"slices"
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+)
+
+const (
+	// reportLife is how long an activator's report stands. Reports come each
+	// second, and an activator that dies sends no final zero.
+	reportLife = 4 * time.Second
+	// HangLife is how long after its last report an activator may be hanging and
+	// still count as heard: a relay keeps its socket for 10 s after the last ping.
+	HangLife = 12 * time.Second
+	// Settling is how long a new Meter listens before silence means no load.
+	Settling = 2 * time.Second
+	// maxSources bounds memory against reports from ever new names.
+	maxSources = 1024
+)
+
+// flow is load in both of its measures.
+type flow struct {
+	// concurrency is requests in flight; rate is arrivals per second.
+	concurrency, rate float64
+}
+
+func (f flow) plus(g flow) flow { return flow{f.concurrency + g.concurrency, f.rate + g.rate} }
+
+func (f flow) times(k float64) flow { return flow{f.concurrency * k, f.rate * k} }
+
+func (f flow) atLeast(g flow) flow {
+	return flow{max(f.concurrency, g.concurrency), max(f.rate, g.rate)}
+}
+
+func (f flow) atMost(g flow) flow {
+	return flow{min(f.concurrency, g.concurrency), min(f.rate, g.rate)}
+}
+
+func (f flow) in(m observe.Metric) float64 {
+	if m == observe.RPS {
+		return f.rate
+	}
+	return f.concurrency
+}
+
+// source is the newest word of one activator.
+type source struct {
+	name string
+	flow flow
+	at   time.Duration
+	// announced is set while the newest message is the one that an activator
+	// sends for a first request. It subtracts that request from its next report.
+	announced bool
+	// assumed is set while that request is all that is known to be in flight. It may have ended.
+	assumed bool
+	// cold is set if no pod was ready when it came.
+	cold bool
+}
+
+func (s *source) expired(now time.Duration) bool { return now-s.at >= reportLife }
+
+// second is one closed second of a Revision's load.
+type second struct {
+	// flow is the newest load at its end. Reports are means over a second already.
+	flow
+	// arrivals is the requests that arrived in it.
+	arrivals float64
+	// ready is the pods that could serve it.
+	ready int32
+	// complete is false if a source was missing: flow is then a lower bound.
+	complete bool
+	// lone is set if it had no more than a request or two, too short for a report to time.
+	lone bool
+}
+
+// Meter follows the load of one Revision.
+type Meter struct {
+	sizing  Sizing
+	sources []source
+	// doubtUntil is until when a source whose report has expired may be hanging.
+	doubtUntil time.Duration
+	// direct is the load that reaches pods past the activators.
+	direct flow
+	// sums holds activators' plus direct load at the end of the last two seconds.
+	sums [2]flow
+
+	ready    int32
+	complete bool
+
+	// open gathers the second that began at opened, up to the time upTo.
+	open         second
+	opened, upTo time.Duration
+	born         time.Duration
+	lastRequest  time.Duration
+
+	estimator estimator
+	pings     pings
+	observers
+}
+
+// NewMeter returns a Meter that starts listening at now.
+func NewMeter(now time.Duration, s Sizing) Meter {
+	return Meter{sizing: s, doubtUntil: now, opened: now, upTo: now, born: now, lastRequest: now}
+}
+
+// Resize applies new settings and keeps what history fits them.
+func (m *Meter) Resize(s Sizing) { m.sizing = s }
+
+// Report takes in one message from an activator.
+func (m *Meter) Report(now time.Duration, r observe.Report) {
+	m.advance(now)
+	// The first-request message is not flagged: it is a 1 from a source with no load.
+	i := slices.IndexFunc(m.sources, func(s source) bool { return s.name == r.Source })
+	next := source{name: r.Source, flow: flow{r.Concurrency, r.Requests}, at: now, cold: m.ready == 0}
+	switch {
+	case i < 0:
+		next.announced = next.flow == flow{1, 1}
+		next.assumed = next.announced
+	case m.sources[i].announced:
+		next.assumed = r.Concurrency == 0
+		next.flow = next.flow.plus(flow{1, 1})
+		if m.sources[i].cold && next.cold {
+			// The mean is of a second that began before the load did. With no pod, all that arrived still wait.
+			next.flow.concurrency = max(next.flow.concurrency, next.flow.rate)
+		}
+	}
+	m.open.arrivals += r.Requests
+
+	switch {
+	case next.flow == flow{}:
+		if i >= 0 {
+			m.sources = slices.Delete(m.sources, i, i+1)
+		}
+		return
+	case i >= 0:
+		m.sources[i] = next
+	case len(m.sources) < maxSources:
+		m.sources = append(m.sources, next)
+	}
+	m.lastRequest = now
+}
+
+// Scraped takes in one round of readings. A pod that did not answer is taken
+// to be as busy as the mean of those that did; a round with no answer from the
+// pods that it asked changes nothing.
+func (m *Meter) Scraped(now time.Duration, s observe.Scrape) {
+	m.advance(now)
+	switch {
+	case s.Asked == 0:
+		m.direct = flow{}
+	case s.Answered > 0:
+		m.direct = flow{s.Concurrency, s.Requests}.times(float64(s.Asked) / float64(s.Answered))
+		if m.direct != (flow{}) {
+			m.lastRequest = now
+		}
+	}
+}
+
+// Demand estimates the pods that the load needs. From now on, ready pods serve
+// it, and complete says whether every source is heard.
+func (m *Meter) Demand(now time.Duration, ready int32, complete bool) Estimate {
+	m.advance(now)
+	m.ready, m.complete = ready, complete
+	m.open.complete = m.open.complete && complete
+	newest := m.newest()
+	d := m.estimator.demand(m.sizing, newest, ready)
+	if ready > 0 {
+		m.pings.discount(&d, newest, m.assumed())
+	}
+	return m.choose(d)
+}
+
+// DoubtUntil is until when silence may not mean that load has ended. A sound
+// activator reports a zero after its last request, so one that just stops has
+// died, or hangs with its callers still waiting.
+func (m *Meter) DoubtUntil(now time.Duration) time.Duration {
+	until := m.doubtUntil
+	for i := range m.sources {
+		if s := &m.sources[i]; s.expired(now) {
+			until = max(until, s.at+HangLife)
+		}
+	}
+	return until
+}
+
+// Direct reports whether requests are known to reach pods past the activators.
+func (m *Meter) Direct() bool { return m.direct != flow{} }
+
+// LastRequest is when a request was last seen, or else when listening began.
+func (m *Meter) LastRequest() time.Duration { return m.lastRequest }
+
+// ResetIdle makes the time with no request start again now.
+func (m *Meter) ResetIdle(now time.Duration) { m.lastRequest = now }
+
+// Memory is what a Meter has learned that is worth keeping across a restart.
+type Memory struct {
+	// ServiceTime is how long a request holds a slot; 0 is not known yet.
+	ServiceTime time.Duration
+	LastRequest time.Duration
+	// Goal is what keeps a wait goal; nil is not known yet.
+	Goal *goal.Memory
+}
+
+// Memory returns what the Meter has learned.
+func (m *Meter) Memory() Memory {
+	return Memory{ServiceTime: m.estimator.serviceTime(), LastRequest: m.lastRequest, Goal: m.goalMemory()}
+}
+
+// Legacy is what a Meter has learned that holds for another Revision too. That leaves out a stall.
+func (m *Meter) Legacy() Memory {
+	mem := m.Memory()
+	if t := &m.estimator.backlog.stall; t.stalled {
+		if mem.ServiceTime, mem.Goal = 0, nil; t.healthy.known {
+			mem.ServiceTime = toDuration(t.healthy.service)
+		}
+	}
+	return mem
+}
+
+// Restore takes in what an earlier Meter learned, and the pods that it left. Its own observations win.
+func (m *Meter) Restore(mem Memory, pods int32) {
+	m.restoreGoal(mem.Goal, pods)
+	m.estimator.assumeServiceTime(mem.ServiceTime)
+	if m.lastRequest == m.born {
+		m.lastRequest = min(mem.LastRequest, m.born)
+	}
+}
+
+func (m *Meter) proxied() (f flow) {
+	for i := range m.sources {
+		f = f.plus(m.sources[i].flow)
+	}
+	return f
+}
+
+// assumed reports whether the only sign of load is activators' first requests.
+func (m *Meter) assumed() bool {
+	return !m.Direct() && !slices.ContainsFunc(m.sources, func(s source) bool { return !s.assumed })
+}
+
+// newest is the load right now. Activators and pods report out of step, so for
+// a moment after the path changes both show the same traffic. Their sum
+// therefore counts only once it has lasted.
+func (m *Meter) newest() flow {
+	proxied := m.proxied()
+	lasting := proxied.plus(m.direct).atMost(m.sums[0]).atMost(m.sums[1])
+	return proxied.atLeast(m.direct).atLeast(lasting)
+}
+
+// advance closes every second that ended by now.
+func (m *Meter) advance(now time.Duration) {
+	for now >= m.opened+time.Second {
+		if len(m.sources) == 0 && !m.Direct() && m.estimator.idle() && m.observers.idle() && m.open.arrivals == 0 {
+			// Nothing would change however many seconds passed, as after a sleep.
+			m.pings.observe(second{})
+			m.opened += (now - m.opened).Truncate(time.Second)
+			m.upTo, m.sums, m.open = m.opened, [2]flow{}, second{complete: m.complete}
+			break
+		}
+		m.gather(m.opened + time.Second)
+		m.closeSecond()
+	}
+	m.gather(now)
+}
+
+func (m *Meter) gather(until time.Duration) {
+	if until <= m.upTo {
+		return
+	}
+	m.open.arrivals += m.direct.rate * (until - m.upTo).Seconds()
+	m.upTo = until
+}
+
+func (m *Meter) closeSecond() {
+	m.open.flow, m.open.ready = m.newest(), m.ready
+	m.open.lone = m.open.arrivals <= 2 && (m.open.concurrency < 1 || m.assumed())
+	if m.opened >= m.born+Settling {
+		m.estimator.observe(m.sizing, m.open)
+	}
+	m.pings.observe(m.open)
+	m.observe(m.open)
+	m.opened += time.Second
+	m.open = second{complete: m.complete}
+	m.doubtUntil = m.DoubtUntil(m.opened)
+	m.sources = slices.DeleteFunc(m.sources, func(s source) bool { return s.expired(m.opened) })
+	m.sums = [2]flow{m.proxied().plus(m.direct), m.sums[0]}
+}

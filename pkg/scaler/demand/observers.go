@@ -1,0 +1,46 @@
+package demand
+
+import (
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/wait"
+)
+
+// observers is what follows a Meter's seconds beside the default estimator.
+type observers struct {
+	// line is nil until the first request, so a Revision that only sleeps has none.
+	line *wait.Line
+	// readyBefore is the ready pods a second ago, which is about when the load
+	// in the newest reports was measured.
+	readyBefore int32
+	// pursuit is nil unless there has been a wait goal.
+	pursuit *pursuit
+}
+
+// idle reports whether seconds with no load would change nothing.
+func (o *observers) idle() bool {
+	p := o.running()
+	return (o.line == nil || o.line.Idle()) && (p == nil || p.estimator.Idle())
+}
+
+// observe takes in one closed second.
+func (m *Meter) observe(s second) {
+	ready := m.readyBefore
+	if m.observers.idle() {
+		ready = s.ready // The seconds before may have been skipped.
+	}
+	m.readyBefore = s.ready
+	p := m.running()
+	if m.line == nil {
+		if s.arrivals == 0 && p == nil {
+			return
+		}
+		m.line = new(wait.Line)
+	}
+	waiting := s.concurrency - busy(m.sizing, s.concurrency, ready)
+	if p == nil {
+		m.line.Second(s.arrivals, waiting, nil)
+		return
+	}
+	m.line.Second(s.arrivals, waiting, p.estimator.Waited)
+	p.observe(m.opened, m.sizing.Slots, goal.Second{Arrivals: s.arrivals, InFlight: s.concurrency, Waiting: waiting, Ready: ready}, s.complete)
+}

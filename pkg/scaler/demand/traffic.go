@@ -1,0 +1,21 @@
+package demand
+
+import "github.com/headroom-autoscaler/headroom/pkg/scaler/observe/wait"
+
+// Traffic is a Revision's requests, whatever metric it scales on.
+type Traffic struct {
+	// Arrived is how many have come since the Meter began, and Waits is those that have stopped waiting.
+	Arrived float64
+	Waits   wait.Totals
+	// InFlight is how many wait or run now.
+	InFlight float64
+}
+
+// Traffic returns the requests so far.
+func (m *Meter) Traffic() Traffic {
+	t := Traffic{Arrived: m.open.arrivals, InFlight: m.newest().concurrency}
+	if m.line != nil {
+		t.Arrived, t.Waits = t.Arrived+m.line.Arrived(), m.line.Totals()
+	}
+	return t
+}

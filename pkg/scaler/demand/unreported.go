@@ -1,0 +1,15 @@
+package demand
+
+import "github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+
+// WithUnreported counts as direct whatever the pods took from activators beyond
+// what those have reported. While an activator is unheard, that is all there is
+// to know of its requests.
+func (m *Meter) WithUnreported(s observe.Scrape) observe.Scrape {
+	if s.Answered > 0 {
+		reported := m.proxied().times(float64(s.Answered) / float64(s.Asked))
+		s.Concurrency += max(0, s.ProxiedConcurrency-reported.concurrency)
+		s.Requests += max(0, s.ProxiedRequests-reported.rate)
+	}
+	return s
+}

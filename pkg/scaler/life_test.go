@@ -1,0 +1,57 @@
+package scaler
+
+import (
+	"testing"
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
+)
+
+// Serving takes a Revision that reaches its initial scale for a healthy one, and would route to it.
+func TestARevisionDoesNotBecomeReadyByLosingItsFirstPod(t *testing.T) {
+	for name, c := range map[string]struct {
+		by    rules.Overrides
+		world World
+	}{
+		"failed, to a Stop":            {rules.Overrides{Stop: "halt"}, World{Failed: true}},
+		"failed, to a newer Revision":  {rules.Overrides{}, World{Failed: true, Unrouted: true}},
+		"untried, to a Stop":           {rules.Overrides{Stop: "halt"}, World{Unrouted: true}},
+		"untried, to a newer Revision": {rules.Overrides{}, World{Unrouted: true}},
+	} {
+		settings := *newQueueing().Settings()
+		settings.Policy = rules.Policy{Initial: 1, By: c.by}
+		s := New(0, settings, 0)
+		for now := time.Duration(0); now < 2*settings.Lifecycle.ProgressDeadline; now += time.Minute {
+			if p := s.Step(now, c.world); p.Initialized {
+				t.Fatalf("%s: it is ready after %v", name, now)
+			}
+		}
+	}
+}
+
+func TestAnUntriedRevisionSleepsUntilItIsWantedAndThenHasItsWholeDeadline(t *testing.T) {
+	for name, wanted := range map[string]World{
+		"for traffic": {},
+		"as a canary": {Unrouted: true, Bounds: rollout.Bounds{Handover: rules.Handover{Spare: 1}}},
+	} {
+		settings := *newQueueing().Settings()
+		settings.Policy = rules.Policy{Initial: 1}
+		s, deadline := New(0, settings, 0), settings.Lifecycle.ProgressDeadline
+		for _, now := range []time.Duration{0, 3 * deadline} {
+			if p := s.Step(now, World{Unrouted: true}); p.Phase != lifecycle.Activating || !p.Asleep {
+				t.Fatalf("%s: after %v its phase is %d, and asleep is %t", name, now, p.Phase, p.Asleep)
+			}
+		}
+		for _, now := range []time.Duration{9 * deadline, 10 * deadline} {
+			p := s.Step(now, wanted)
+			if s.Scaled(now, p.Replicas); p.Replicas != 1 || p.Phase != lifecycle.Activating || p.Initialized {
+				t.Fatalf("%s: after %v it has %d pods in phase %d, and ready is %t", name, now, p.Replicas, p.Phase, p.Initialized)
+			}
+		}
+		if p := s.Step(12*deadline, wanted); p.Phase != lifecycle.TimedOut {
+			t.Errorf("%s: its pod may take for ever", name)
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package scaler
+
+import (
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
+)
+
+// ByHandshake is the reason for pods that are kept only until zero is safe.
+const ByHandshake rules.Reason = "ScaleToZeroHandshake"
+
+// World is what a Revision's surroundings look like. The zero value is a
+// routed Revision with no ready pod, in a healthy cluster.
+type World struct {
+	Ready int32
+	// Starting is the pods on their way: asked for, admitted and not yet ready.
+	Starting int32
+	// StartTime is how long a pod takes to become ready; 0 is not measured.
+	StartTime time.Duration
+	// Unrouted is routing state "reserve".
+	Unrouted bool
+	// Failed is set while Serving has failed the Revision for a fault of its own.
+	Failed bool
+	// Waiting is set while pods wait for a node or for quota.
+	Waiting bool
+	// Admitted is the pods that exist while a quota refuses more, and otherwise 0.
+	Admitted int32
+	// Shed is the pods that were given up so soon after they were asked for
+	// that they may exist without having been seen.
+	Shed int32
+	// Unheard is set while a ready activator's reports do not arrive.
+	Unheard bool
+	// Unscraped is set on a standby while requests go straight to the pods, which it does not read.
+	Unscraped bool
+	// Allowance is how a budget holds the Revision back.
+	Allowance allocate.Allowance
+	// Bounds is what its Service asks of it.
+	Bounds rollout.Bounds
+}
+
+// unplaced is how many of the pods asked for wait for a node or for quota. Short
+// of a quota's count, it takes in those that have a node and are not ready.
+func (w *World) unplaced(replicas int32) int32 {
+	if !w.Waiting {
+		return 0
+	}
+	return max(0, replicas-max(w.Admitted, w.Ready))
+}
+
+// Plan is what a Revision should look like now, and why.
+type Plan struct {
+	// Replicas is the count to ask for. It differs from Decision.Desired only
+	// on the way to zero.
+	Replicas int32
+	Reason   rules.Reason
+	Load     demand.Estimate
+	Decision rules.Decision
+	// Measures has an entry for each extra measure.
+	Measures []MeasureResult
+	// NoRoom is set while the cluster gives fewer pods than the rules allow.
+	NoRoom bool
+
+	Phase       lifecycle.Phase
+	Initialized bool
+	// Serve takes the activator out of the path; Activators is how many share it otherwise.
+	Serve      bool
+	Activators int32
+	// Probe asks the driver to check that the activator answers for the
+	// Revision, and to call Probed when it does.
+	Probe bool
+
+	// Gap is the data that is missing, and DataAge how long it has been.
+	Gap     Gap
+	DataAge time.Duration
+	// Fault is why polled measures cannot be read, and FaultAge how long that has been.
+	Fault    observe.Fault
+	FaultAge time.Duration
+	// ScrapeEvery is how often Scraped should be called; 0 is not at all.
+	ScrapeEvery time.Duration
+	// MeasureEvery is the same for Measured, for the measures of each source.
+	MeasureEvery [observe.Sources]time.Duration
+	// Asleep is set when only a report, new settings or a change in the World
+	// can change the Plan. Otherwise Step should run about once a second.
+	Asleep bool
+}

@@ -1,0 +1,105 @@
+package originals
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
+	"pgregory.net/rapid"
+
+	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
+	_ "github.com/headroom-autoscaler/headroom/test/helpers/seeded"
+)
+
+var defaults = &autoscalerconfig.Config{InitialScale: 1}
+
+// annotations reads "min-scale=1 max-scale=2".
+func annotations(text string) map[string]string {
+	all := map[string]string{}
+	for pair := range strings.FieldsSeq(text) {
+		key, value, _ := strings.Cut(pair, "=")
+		all[autoscaling.GroupName+"/"+key] = value
+	}
+	return all
+}
+
+func bound(pods int32) override.Bound { return override.Bound{Pods: pods, By: "o"} }
+
+func TestRewrite(t *testing.T) {
+	for _, tc := range []struct {
+		name, has string
+		effect    override.Effect
+		want      string
+	}{
+		{"a floor above activation-scale", "activation-scale=2", override.Effect{Min: bound(3)}, "min-scale=3"},
+		{"a floor above the ceiling", "max-scale=2", override.Effect{Min: bound(3)}, "min-scale=2 max-scale=2"},
+		{"a cap under everything", "min-scale=4 activation-scale=5 initial-scale=6", override.Effect{Max: bound(3)}, "min-scale=3 max-scale=3 activation-scale=3 initial-scale=3"},
+		{"an old spelling", "minScale=2", override.Effect{Min: bound(0)}, "minScale=2 min-scale=0"},
+		{"what the class cannot do", "min-scale=2", override.Effect{StopBy: "o"}, "min-scale=2"},
+	} {
+		got, err := Rewrite(annotations(tc.has), &tc.effect, defaults)
+		delete(got, Key)
+		if diff := cmp.Diff(annotations(tc.want), got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", tc.name, err, diff)
+		}
+	}
+}
+
+func TestAnEditDuringAnOverrideOutlastsIt(t *testing.T) {
+	held, _ := Rewrite(annotations("min-scale=1 max-scale=5"), &override.Effect{Min: bound(2), Max: bound(50)}, defaults)
+	held[autoscaling.MinScaleAnnotationKey] = "8"
+	got, _ := Rewrite(held, &override.Effect{}, defaults)
+	if diff := cmp.Diff(annotations("min-scale=5 max-scale=5"), got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestUnreadableOriginalsAreLeftAlone(t *testing.T) {
+	for _, text := range []string{"", "[", `{"v":2}`} {
+		if _, err := Rewrite(map[string]string{Key: text}, &override.Effect{}, defaults); err == nil {
+			t.Errorf("%q was read", text)
+		}
+	}
+}
+
+func TestServingAcceptsEveryRewriteAndTheOriginalsReturn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		config := &autoscalerconfig.Config{InitialScale: 1, MinScale: rapid.Int32Range(0, 2).Draw(t, "default min")}
+		if rapid.Bool().Draw(t, "limited") {
+			config.MaxScale, config.MaxScaleLimit = 5, 7
+		}
+		keys := []string{"min-scale", "minScale", "max-scale", "maxScale", "activation-scale", "initial-scale"}
+		original := map[string]string{}
+		for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 0, 4).Draw(t, "keys") {
+			original[autoscaling.GroupName+"/"+key] = strconv.Itoa(rapid.IntRange(0, 7).Draw(t, key))
+			if autoscaling.ValidateAnnotations(t.Context(), config, original) != nil {
+				t.Skip("Serving would refuse the Revision")
+			}
+		}
+
+		now := maps.Clone(original)
+		for range 3 {
+			var e override.Effect
+			if n := rapid.Int32Range(-1, 9).Draw(t, "floor"); n >= 0 {
+				e.Min = bound(n)
+			}
+			if n := rapid.Int32Range(0, 9).Draw(t, "ceiling"); n > 0 {
+				e.Max = bound(n)
+			}
+			now, _ = Rewrite(now, &e, config)
+			if err := autoscaling.ValidateAnnotations(t.Context(), config, now); err != nil {
+				t.Fatalf("Serving refuses %v: %v", now, err)
+			}
+			if again, _ := Rewrite(now, &e, config); !maps.Equal(again, now) {
+				t.Fatalf("%v does not stay, but becomes %v", now, again)
+			}
+		}
+		if now, _ = Rewrite(now, &override.Effect{}, nil); !maps.Equal(now, original) {
+			t.Fatalf("got %v back", now)
+		}
+	})
+}

@@ -1,0 +1,30 @@
+package override
+
+import "github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
+
+// spread returns the part of a Service's Effect that falls to each Revision that has traffic, or is about to.
+func spread(whole *Effect, route *rollout.Route) map[string]Effect {
+	floors := func(b Bound) map[string]int32 { return route.Floors(b.Pods, whole.Max.Pods) }
+	mins, early, rooms := floors(whole.Min), floors(whole.Early), floors(whole.Room)
+	parts := map[string]Effect{}
+	for name, ceiling := range route.Shares(whole.Max.Pods) {
+		part := *whole
+		part.Min.Pods, part.Early.Pods, part.Room.Pods = mins[name], early[name], rooms[name]
+		if whole.Max.By != "" {
+			part.Max.Pods = ceiling
+		}
+		parts[name] = part
+	}
+	return parts
+}
+
+// aside returns the part of a Service's Effect that falls to a Revision with
+// no share of the traffic. One that a tag routes to may keep one pod; one that
+// is draining, up to the whole ceiling. Neither takes any of the floor.
+func aside(whole *Effect, tagged bool) Effect {
+	part := Effect{Max: whole.Max, StopBy: whole.StopBy}
+	if tagged {
+		part.Max.Pods, part.FreezeBy = min(part.Max.Pods, 1), whole.FreezeBy
+	}
+	return part
+}

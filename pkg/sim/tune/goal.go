@@ -1,0 +1,56 @@
+package tune
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
+	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
+)
+
+// Goal is the most that one measure of the wait may be.
+type Goal struct {
+	// Measure is "mean", "p95" or "p99".
+	Measure string
+	Seconds float64
+}
+
+// ParseGoal reads "p95=1s". A bare number is seconds.
+func ParseGoal(text string) (Goal, error) {
+	if g, err := annotation.ParseGoal(text, 0, trace.MaxLength); err == nil {
+		return Goal{Measure: g.Measure(), Seconds: g.Wait.Seconds()}, nil
+	}
+	return Goal{}, errors.New("use mean, p95 or p99 and the longest wait, as in p95=1s")
+}
+
+func (g Goal) String() string {
+	return fmt.Sprintf("%s wait of at most %v", g.Measure, time.Duration(g.Seconds*float64(time.Second)).Round(time.Microsecond))
+}
+
+// Wait is the goal's measure of a result's waits.
+func (g Goal) Wait(r *sim.Result) float64 { return g.Of(r.Wait) }
+
+// Of is the goal's measure of any times.
+func (g Goal) Of(t sim.Times) float64 {
+	switch g.Measure {
+	case "p95":
+		return t.P95
+	case "p99":
+		return t.P99
+	}
+	return t.Mean
+}
+
+// MetBy reports whether requests were served, and soon enough. Losing callers
+// shortens the waits, so no more than 1% of them may be lost. A deploy
+// that Serving fails saves pods, so there may be none.
+func (g Goal) MetBy(r *sim.Result) bool {
+	for i := range r.Revisions {
+		if r.Revisions[i].Late() {
+			return false
+		}
+	}
+	return r.Unserved == 0 && 100*r.Lost() <= r.Requests && g.Wait(r) <= g.Seconds
+}

@@ -1,0 +1,114 @@
+package usage
+
+import (
+	"slices"
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/wait"
+)
+
+const (
+	// drainTime is how long Serving's queue-proxy keeps a deleted pod, at the least.
+	drainTime = 30 * time.Second
+	// rateMemory is about how many busy seconds the rate of completions rests on.
+	rateMemory = 600
+)
+
+// Model is the pods that a shadow's counts would have given, and the queue in front of them.
+//
+// It has the real requests, plus those that the real pods have served and its own
+// have not, or less those that it has served first. So while both have the same
+// room it says what was measured, and only the difference is a guess.
+type Model struct {
+	ready int32
+	// starting and terminating are oldest first.
+	starting, terminating []batch
+	// behind is the requests in flight beyond the real ones. It may be negative.
+	behind float64
+	// completed and served are the real completions and busy slot-seconds, both fading.
+	completed, served float64
+	inFlight          float64
+	line              wait.Line
+}
+
+// batch is pods that were asked for, or deleted, at one time.
+type batch struct {
+	pods int32
+	at   time.Duration
+}
+
+// Second is what a Model is told each second.
+type Second struct {
+	// Desired is the shadow's count, and StartTime how long a pod takes to become ready.
+	Desired   int32
+	StartTime time.Duration
+	// Ready, Load and Arrivals are the real ones.
+	Ready    int32
+	Load     Load
+	Arrivals float64
+}
+
+// NewModel begins with the real Revision's ready pods.
+func NewModel(ready int32) *Model { return &Model{ready: ready} }
+
+// Step returns the Model's pods and load in a second that ends now, and the waits that ended in it.
+func (m *Model) Step(now time.Duration, s Second) (Pods, Load, wait.Totals) {
+	m.scale(now, s)
+	load, room := s.Load, s.Load.room(m.ready)
+	load.InFlight = m.serve(s, room)
+
+	before := m.line.Totals()
+	m.line.Second(s.Arrivals, max(0, load.InFlight-room), nil)
+	waits := m.line.Totals()
+	waits.Merge(&before, -1)
+	return Pods{Ready: m.ready, Starting: count(m.starting), Terminating: count(m.terminating)}, load, waits
+}
+
+// scale removes the newest pods first, as Kubernetes does.
+func (m *Model) scale(now time.Duration, s Second) {
+	excess := m.ready + count(m.starting) - s.Desired
+	if excess < 0 {
+		m.starting = append(m.starting, batch{-excess, now})
+	} else if excess > 0 {
+		m.terminating = append(m.terminating, batch{excess, now})
+		for i := len(m.starting) - 1; i >= 0; i-- {
+			cancelled := min(excess, m.starting[i].pods)
+			m.starting[i].pods, excess = m.starting[i].pods-cancelled, excess-cancelled
+		}
+		m.ready -= excess
+	}
+	for len(m.starting) > 0 && now-m.starting[0].at >= s.StartTime {
+		m.ready, m.starting = m.ready+m.starting[0].pods, m.starting[1:]
+	}
+	m.terminating = slices.DeleteFunc(m.terminating, func(b batch) bool { return now-b.at >= drainTime })
+}
+
+// serve returns the requests in flight, given room for so many at once.
+func (m *Model) serve(s Second, room float64) float64 {
+	running := min(s.Load.InFlight, s.Load.room(s.Ready))
+	if running > 0 {
+		m.completed, m.served = m.completed*(1-1.0/rateMemory), m.served*(1-1.0/rateMemory)+running
+	}
+	m.completed += s.Arrivals - (s.Load.InFlight - m.inFlight)
+	m.inFlight = s.Load.InFlight
+	var rate float64 // The completions of a busy slot in a second.
+	if m.served > 0 {
+		rate = max(0, m.completed) / m.served
+	}
+
+	// Solve n = unserved - rate * min(n, room), which is stable however short the requests are.
+	unserved := max(0, m.inFlight+m.behind+rate*running)
+	n := unserved / (1 + rate)
+	if n > room {
+		n = unserved - rate*room
+	}
+	m.behind = n - m.inFlight
+	return n
+}
+
+func count(batches []batch) (pods int32) {
+	for _, b := range batches {
+		pods += b.pods
+	}
+	return pods
+}

@@ -1,0 +1,121 @@
+// Package released checks that what any release stored still opens whole. Each folder of testdata is named for
+// the commit whose code wrote it, and holds the formats that it changed. Add one at a release, and never edit a file.
+package released
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/engine/record"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
+)
+
+func sample(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/" + name + ".json")
+	must(t, err)
+	return string(text)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// wantKept fails if written has lost or changed a value of stored. It may have more, which an old reader ignores.
+func wantKept(t *testing.T, stored, written string) {
+	t.Helper()
+	var before, after map[string]any
+	must(t, json.Unmarshal([]byte(stored), &before))
+	must(t, json.Unmarshal([]byte(written), &after))
+	added := func(path cmp.Path) bool {
+		entry, ok := path.Last().(cmp.MapIndex)
+		if !ok {
+			return false
+		}
+		old, _ := entry.Values()
+		return !old.IsValid()
+	}
+	if diff := cmp.Diff(before, after, cmp.FilterPath(added, cmp.Ignore())); diff != "" {
+		t.Errorf("read and written again (-stored +written):\n%s", diff)
+	}
+}
+
+func TestRecords(t *testing.T) {
+	clock := record.Clock{Now: time.Hour, Wall: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)}
+	for _, name := range []string{
+		"ea514d0/record-delay", "ea514d0/record-velocity", "ea514d0/record-full", "473a3b8/record-goal", "473a3b8/record-goal-asleep",
+	} {
+		t.Run(name, func(t *testing.T) {
+			read, err := record.Decode(sample(t, name), clock)
+			must(t, err)
+			wantKept(t, sample(t, name), record.Encode(&read, clock))
+			if stored := read.Memory.Goal; stored != nil && goal.New(stored.Goal, *stored).Memory() != *stored {
+				t.Errorf("an estimator does not take up %+v", stored)
+			}
+		})
+	}
+}
+
+func TestResources(t *testing.T) {
+	for name, resource := range map[string]metav1.Object{
+		"ea514d0/override-cap":    &v1alpha1.ScaleOverride{},
+		"ea514d0/override-window": &v1alpha1.ScaleOverride{},
+		"ea514d0/budget":          &v1alpha1.ScaleBudget{},
+		"473a3b8/override-except": &v1alpha1.ScaleOverride{},
+		"473a3b8/budget":          &v1alpha1.ScaleBudget{},
+		"473a3b8/inquiry":         &v1alpha1.ScaleInquiry{},
+	} {
+		t.Run(name, func(t *testing.T) {
+			must(t, json.Unmarshal([]byte(sample(t, name)), resource))
+			written, err := json.Marshal(resource)
+			must(t, err)
+			wantKept(t, sample(t, name), string(written))
+		})
+	}
+}
+
+func TestBoost(t *testing.T) {
+	annotations := map[string]string{"scaling.headroom.dev/boost": sample(t, "ea514d0/boost")}
+	state, err := boost.Read(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: annotations}})
+	must(t, err)
+	wantKept(t, sample(t, "ea514d0/boost"), state.Encode())
+}
+
+func TestOriginals(t *testing.T) {
+	const maxScale = "autoscaling.knative.dev/max-scale"
+	got, err := originals.Of(map[string]string{maxScale: "1", "autoscaling.knative.dev/headroom-originals": sample(t, "ea514d0/originals")})
+	must(t, err)
+	if diff := cmp.Diff(map[string]string{maxScale: "4"}, got); diff != "" {
+		t.Errorf("annotations without the override (-want +got):\n%s", diff)
+	}
+}
+
+func TestAttachments(t *testing.T) {
+	for name, state := range map[string]attachment.State{
+		"ea514d0/attachment": attachment.Attached, "473a3b8/attachment": attachment.Attached, "473a3b8/attachment-blocked": attachment.Blocked,
+	} {
+		t.Run(name, func(t *testing.T) {
+			read := wiring.DecodeRecord(sample(t, name))
+			if read.State != state {
+				t.Errorf("the state is %v, want %v", read.State, state)
+			}
+			written, err := wiring.EncodeRecord(read)
+			must(t, err)
+			wantKept(t, sample(t, name), written)
+		})
+	}
+}
