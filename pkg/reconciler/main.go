@@ -34,7 +34,7 @@ const (
 )
 
 // Run runs the controllers under one leader election until ctx ends.
-func Run(ctx context.Context, config *rest.Config, controllers ...injection.ControllerConstructor) error {
+func Run(ctx context.Context, config *rest.Config, controllers ...shared.Constructor) error {
 	if config.QPS == 0 {
 		config.QPS = defaultQPS
 	}
@@ -47,7 +47,7 @@ func Run(ctx context.Context, config *rest.Config, controllers ...injection.Cont
 	}
 	election := leader.New(timing.RenewDeadline)
 	campaign := election.Campaign(client, timing.GetComponentConfig(component))
-	ctx = leaderelection.WithConfig(leader.With(ctx, election), timing)
+	ctx = leaderelection.WithConfig(ctx, timing)
 	ctx = withObservability(ctx, client)
 	ctx = shared.WithSelectors(ctx)
 
@@ -57,12 +57,12 @@ func Run(ctx context.Context, config *rest.Config, controllers ...injection.Cont
 	var objects *shared.Objects
 	all := []injection.ControllerConstructor{campaign.NewController}
 	for _, construct := range controllers {
-		all = append(all, func(ctx context.Context, watcher configmap.Watcher) *controller.Impl {
+		all = append(all, func(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 			if objects == nil { // Only a constructor is given the context that has the informers.
 				monitor.Follow(ctx, kubeclient.Get(ctx))
-				objects = shared.New(ctx, servingconfig.Start(ctx), monitor)
+				objects = shared.New(ctx, servingconfig.Start(ctx), monitor, election)
 			}
-			impl := construct(shared.With(ctx, objects), watcher)
+			impl := construct(ctx, objects)
 			election.Join(impl)
 			return impl
 		})

@@ -14,7 +14,6 @@ import (
 	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/injection"
 	"knative.dev/pkg/logging"
@@ -31,7 +30,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/events"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/reports"
 	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
@@ -46,12 +44,11 @@ const workers = 16
 var ours = pkgreconciler.AnnotationFilterFunc(autoscaling.ClassAnnotationKey, annotation.Class, false)
 
 // NewController returns the controller of the PodAutoscalers of class headroom.
-func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+func NewController(ctx context.Context, objects *shared.Objects) *controller.Impl {
 	ctx = controller.WithEventRecorder(ctx, events.NewRecorder(ctx))
-	objects := shared.From(ctx)
 	impl := newController(ctx, objects, newCluster(ctx, objects))
 	listen(ctx, objects.Fleet)
-	startMetering(ctx, objects.Fleet)
+	startMetering(ctx, objects.Fleet, objects.Election.Leads)
 	return impl
 }
 
@@ -71,7 +68,7 @@ func newController(ctx context.Context, objects *shared.Objects, c *cluster) *co
 		defaults:    c.config.Defaults,
 		wakeUnheard: isOn(ctx, "WAKE_WHEN_UNHEARD"),
 	}
-	shadows := startShadows(ctx, r, c)
+	shadows := startShadows(ctx, r, c, objects.Election)
 
 	impl := pareconciler.NewImpl(ctx, r, annotation.Class, func(impl *controller.Impl) controller.Options {
 		resync := func() {
@@ -121,8 +118,8 @@ func newCluster(ctx context.Context, objects *shared.Objects) *cluster {
 	scaleConfig := rest.CopyConfig(injection.GetConfig(ctx))
 	scaleConfig.ContentType = runtime.ContentTypeProtobuf
 	return &cluster{
-		leads:        leader.From(ctx).Leads,
-		whileLeading: leader.From(ctx).WhileLeading,
+		leads:        objects.Election.Leads,
+		whileLeading: objects.Election.WhileLeading,
 		scaling:      kubernetes.NewForConfigOrDie(scaleConfig).AppsV1(),
 		marking:      kubeclient.Get(ctx).CoreV1(),
 		metrics:      metricsclient.NewForConfigOrDie(injection.GetConfig(ctx)),

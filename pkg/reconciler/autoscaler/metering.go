@@ -12,16 +12,15 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/metering"
 )
 
 // startMetering counts the usage of a Fleet's Revisions until ctx ends.
-func startMetering(ctx context.Context, f *fleet.Fleet) {
+func startMetering(ctx context.Context, f *fleet.Fleet, leads func(namespace string) bool) {
 	pas := painformer.Get(ctx)
 	f.Usage = metering.New(metering.Sources{
 		PodAutoscalers: pas.Lister(), ServerlessServices: sksinformer.Get(ctx).Lister(), Deployments: f.Deployments, Pods: f.Pods,
-		Leads:  leader.From(ctx).Leads,
+		Leads:  leads,
 		Sample: func(mode explain.Mode, key engine.Key) (engine.Sample, bool) { return f.Engine(mode).Sample(key) },
 	})
 	f.Live.OnStep(f.Usage.Wake)

@@ -15,13 +15,11 @@ import (
 	kuberecord "k8s.io/client-go/tools/record"
 	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
 	"knative.dev/pkg/apis"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 	"github.com/headroom-autoscaler/headroom/pkg/source"
 	"github.com/headroom-autoscaler/headroom/test/helpers/apitest"
@@ -207,8 +205,8 @@ func (c reconcileCase) run(t *testing.T) {
 	}
 	server.Refuse(c.refused, true)
 	var objects *shared.Objects
-	replica := server.Start("a", func(ctx context.Context, _ configmap.Watcher) *controller.Impl {
-		ctx, objects = leader.With(controller.WithEventRecorder(ctx, recorder), leader.New(time.Minute)), shared.From(ctx)
+	replica := server.Start("a", func(ctx context.Context, o *shared.Objects) *controller.Impl {
+		ctx, objects = controller.WithEventRecorder(ctx, recorder), o
 		objects.Platform.Update(func(l *platform.Lacks) { *l = c.lacks })
 		hands := newCluster(ctx, objects)
 		hands.leads = func(string) bool { return !c.standby }

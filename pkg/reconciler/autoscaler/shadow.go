@@ -28,7 +28,7 @@ type shadows struct {
 	impl    *controller.Impl
 }
 
-func startShadows(ctx context.Context, live *reconciler, c *cluster) *shadows {
+func startShadows(ctx context.Context, live *reconciler, c *cluster, election *leader.Election) *shadows {
 	logger := logging.FromContext(ctx).Named("shadow")
 	s := &shadows{live: live, cluster: c}
 	s.impl = controller.NewContext(ctx, s, controller.ControllerOptions{WorkQueueName: "shadows", Logger: logger})
@@ -38,7 +38,7 @@ func startShadows(ctx context.Context, live *reconciler, c *cluster) *shadows {
 		return nil
 	}
 	s.DemoteFunc = func(pkgreconciler.Bucket) { s.resync() }
-	leader.From(ctx).Join(s.impl)
+	election.Join(s.impl)
 	live.overrides.OnRevision(s.enqueue)
 
 	informers := append(workloadInformers(ctx), painformer.Get(ctx).Informer())

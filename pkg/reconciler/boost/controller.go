@@ -14,7 +14,6 @@ import (
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
 	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod/filtered"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 	pkgreconciler "knative.dev/pkg/reconciler"
@@ -31,7 +30,7 @@ const workers = 4
 var boosted = labels.SelectorFromSet(labels.Set{boost.Label: "true"})
 
 // NewController returns the controller of boosted pods, whatever their Revision's class.
-func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+func NewController(ctx context.Context, objects *shared.Objects) *controller.Impl {
 	logger := logging.FromContext(ctx).Named("boost")
 	pods, deployments := podinformer.Get(ctx, serving.RevisionUID), deploymentinformer.Get(ctx, serving.RevisionUID)
 	if err := deployments.Informer().AddIndexers(quotaIndex); err != nil {
@@ -40,7 +39,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	r := &reconciler{
 		client:      kubeclient.Get(ctx).CoreV1(),
 		pods:        pods.Lister(),
-		siblings:    shared.From(ctx).Pods,
+		siblings:    objects.Pods,
 		deployments: deployments.Informer().GetIndexer(),
 		recorder:    events.NewRecorder(ctx),
 	}

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 	pkgreconciler "knative.dev/pkg/reconciler"
@@ -40,9 +39,9 @@ type reconciler struct {
 }
 
 // NewController returns the controller of ScaleBudgets.
-func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+func NewController(ctx context.Context, objects *shared.Objects) *controller.Impl {
 	informer := budgetinformer.Get(ctx)
-	r := &reconciler{tracker: shared.From(ctx).Budgets, budgets: informer.Lister(), client: client.Get(ctx).ScalingV1alpha1()}
+	r := &reconciler{tracker: objects.Budgets, budgets: informer.Lister(), client: client.Get(ctx).ScalingV1alpha1()}
 	impl := controller.NewContext(ctx, r, controller.ControllerOptions{WorkQueueName: "scalebudgets", Logger: logging.FromContext(ctx)})
 	later := func(namespace string) {
 		impl.EnqueueKeyAfter(types.NamespacedName{Namespace: namespace, Name: wholeNamespace}, statusDelay)

@@ -7,7 +7,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
@@ -46,9 +45,9 @@ func TestUseIsTrackedWhileTheLeadIsElsewhere(t *testing.T) {
 		putBudget(api, 8)
 		putRevision(api, "shop", 3)
 		var tracker *budgets.Tracker
-		a := api.Start("a", func(ctx context.Context, w configmap.Watcher) *controller.Impl {
-			tracker = shared.From(ctx).Budgets
-			return NewController(ctx, w)
+		a := api.Start("a", func(ctx context.Context, objects *shared.Objects) *controller.Impl {
+			tracker = objects.Budgets
+			return NewController(ctx, objects)
 		})
 		b := api.Start("b", NewController)
 		a.Promote()

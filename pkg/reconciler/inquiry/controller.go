@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/injection"
 	"knative.dev/pkg/logging"
@@ -28,13 +27,13 @@ import (
 const workers = 16
 
 // NewController returns the controller of ScaleInquiries.
-func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+func NewController(ctx context.Context, objects *shared.Objects) *controller.Impl {
 	logger, informer := logging.FromContext(ctx), inquiryinformer.Get(ctx)
 	if err := informer.Informer().SetTransform(slim); err != nil {
 		logger.Fatal("Could not set up a cache: ", err)
 	}
 	answers := &answerer{
-		fleet: shared.From(ctx).Fleet, pod: os.Getenv("POD_NAME"),
+		fleet: objects.Fleet, pod: os.Getenv("POD_NAME"),
 		pas: painformer.Get(ctx).Lister(), services: serviceinformer.Get(ctx).Lister(),
 	}
 	r := &reconciler{

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
@@ -18,9 +17,9 @@ import (
 func TestAnInquiryMadeDuringAHandoverIsAnswered(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api, ref := apitest.New(t), apitest.Ref{Resource: "scaleinquiries", Namespace: "team", Name: "q"}
-		replica := api.Start("a", func(ctx context.Context, w configmap.Watcher) *controller.Impl {
-			shared.From(ctx).Fleet.Reports = &reports.Stream{}
-			return NewController(ctx, w)
+		replica := api.Start("a", func(ctx context.Context, objects *shared.Objects) *controller.Impl {
+			objects.Fleet.Reports = &reports.Stream{}
+			return NewController(ctx, objects)
 		})
 		replica.Promote()
 		replica.Demote()

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 	pkgreconciler "knative.dev/pkg/reconciler"
@@ -26,8 +25,8 @@ import (
 const workers = 16
 
 // NewController returns the controller of ScaleOverrides.
-func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
-	logger, objects := logging.FromContext(ctx), shared.From(ctx)
+func NewController(ctx context.Context, objects *shared.Objects) *controller.Impl {
+	logger := logging.FromContext(ctx)
 	r := &reconciler{
 		effects: objects.Overrides, budgets: objects.Budgets,
 		overrides:   overrideinformer.Get(ctx).Lister(),

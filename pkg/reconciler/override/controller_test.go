@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/serving/pkg/apis/autoscaling"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
@@ -95,10 +94,10 @@ func TestAThousandSchedulesThatOpenTogetherAreAllApplied(t *testing.T) {
 				// The autoscaler's reconciler asks for a Revision's Effect when it is told of a change.
 				var told sync.Map
 				var effects *overrides.Tracker
-				c.Start("a", func(ctx context.Context, w configmap.Watcher) *controller.Impl {
-					effects = shared.From(ctx).Overrides
+				c.Start("a", func(ctx context.Context, objects *shared.Objects) *controller.Impl {
+					effects = objects.Overrides
 					effects.OnRevision(func(key types.NamespacedName) { told.Store(key, true) })
-					return NewController(ctx, w)
+					return NewController(ctx, objects)
 				}).Promote()
 
 				c.at(3*time.Minute - time.Millisecond)
@@ -137,9 +136,9 @@ func TestPodsThatStartTogetherMakeOneView(t *testing.T) {
 		c.addService(shop, annotation.Class)
 		c.override(shop, `minScale: 4, window: {cron: "0 12 * * *", duration: 1h}`)
 		var effects *overrides.Tracker
-		c.Start("a", func(ctx context.Context, w configmap.Watcher) *controller.Impl {
-			effects = shared.From(ctx).Overrides
-			return NewController(ctx, w)
+		c.Start("a", func(ctx context.Context, objects *shared.Objects) *controller.Impl {
+			effects = objects.Overrides
+			return NewController(ctx, objects)
 		})
 		c.at(time.Minute)
 		views := map[*overrides.View]bool{effects.Latest(shop.Namespace): true}
@@ -217,8 +216,8 @@ func TestARefusalIsForgottenWithTheLead(t *testing.T) {
 		c.addService(shop, autoscaling.KPA)
 		c.override(shop, "minScale: 4")
 		var first *reconciler
-		a := c.Start("a", func(ctx context.Context, w configmap.Watcher) *controller.Impl {
-			impl := NewController(ctx, w)
+		a := c.Start("a", func(ctx context.Context, objects *shared.Objects) *controller.Impl {
+			impl := NewController(ctx, objects)
 			first, _ = impl.Reconciler.(*reconciler)
 			return impl
 		})

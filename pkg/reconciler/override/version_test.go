@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/serving/pkg/apis/autoscaling"
 
@@ -21,10 +20,10 @@ func TestNoRevisionOfAnOldServingIsEdited(t *testing.T) {
 		c.addService(shop, autoscaling.KPA)
 		c.override(shop, "minScale: 4")
 		var monitor *platform.Monitor
-		c.Start("a", func(ctx context.Context, w configmap.Watcher) *controller.Impl {
-			monitor = shared.From(ctx).Platform
+		c.Start("a", func(ctx context.Context, objects *shared.Objects) *controller.Impl {
+			monitor = objects.Platform
 			monitor.Update(func(l *platform.Lacks) { l.OldServing = "1.20.3" })
-			return NewController(ctx, w)
+			return NewController(ctx, objects)
 		}).Promote()
 
 		c.at(time.Minute)

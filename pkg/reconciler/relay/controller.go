@@ -20,7 +20,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 	"knative.dev/pkg/system"
@@ -33,7 +32,7 @@ import (
 
 // NewController returns the controller of the relay and its attachment. It reads
 // RELAY_IMAGE, RELAY_MANAGE_SELECTOR, RELAY_NETWORK_POLICIES and SERVING_NAMESPACE.
-func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+func NewController(ctx context.Context, objects *shared.Objects) *controller.Impl {
 	logger := logging.FromContext(ctx).Named("relay")
 	settings, err := readSettings(os.Getenv)
 	if err != nil {
@@ -63,7 +62,7 @@ func NewController(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		go informer.RunWithContext(ctx)
 	}
 	watcher := r.surveyor
-	if stream := shared.From(ctx).Fleet.Reports; stream != nil { // It is the autoscaler's.
+	if stream := objects.Fleet.Reports; stream != nil { // It is the autoscaler's.
 		watcher = watcher.overhearing(stream.Status)
 	}
 	go r.watchSockets(ctx, watcher, corelisters.NewPodLister(pods.GetIndexer()), corelisters.NewServiceLister(service.GetIndexer()),

@@ -9,6 +9,7 @@ import (
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
 	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod/filtered"
 	kubefactory "knative.dev/pkg/client/injection/kube/informers/factory/filtered"
+	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 	"knative.dev/serving/pkg/apis/serving"
 	painformer "knative.dev/serving/pkg/client/injection/informers/autoscaling/v1alpha1/podautoscaler"
@@ -25,6 +26,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/slim"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
 )
 
 // Objects is one of each for the whole process.
@@ -36,7 +38,11 @@ type Objects struct {
 	Budgets   *budgets.Tracker
 	Fleet     *fleet.Fleet
 	Platform  *platform.Monitor
+	Election  *leader.Election
 }
+
+// Constructor makes one of the process's controllers.
+type Constructor func(context.Context, *Objects) *controller.Impl
 
 // WithSelectors says which objects the filtered informers watch. It must come before they are injected.
 func WithSelectors(ctx context.Context) context.Context {
@@ -44,7 +50,7 @@ func WithSelectors(ctx context.Context) context.Context {
 }
 
 // New must be called once, before the injected informers start.
-func New(ctx context.Context, settings *servingconfig.Settings, monitor *platform.Monitor) *Objects {
+func New(ctx context.Context, settings *servingconfig.Settings, monitor *platform.Monitor, election *leader.Election) *Objects {
 	podCache := podinformer.Get(ctx, serving.RevisionUID).Informer()
 	slim.Caches(ctx, podCache, deploymentinformer.Get(ctx, serving.RevisionUID).Informer(), serviceinformer.Get(ctx).Informer(),
 		revisioninformer.Get(ctx).Informer(), painformer.Get(ctx).Informer(), sksinformer.Get(ctx).Informer(),
@@ -55,18 +61,7 @@ func New(ctx context.Context, settings *servingconfig.Settings, monitor *platfor
 	}
 	traffic := services.Start(ctx, pods, settings)
 	return &Objects{
-		Serving: settings, Platform: monitor, Pods: pods, Services: traffic,
+		Serving: settings, Platform: monitor, Election: election, Pods: pods, Services: traffic,
 		Overrides: overrides.Start(ctx, traffic), Budgets: budgets.Start(ctx), Fleet: &fleet.Fleet{},
 	}
-}
-
-type key struct{}
-
-// With passes the Objects to a controller's constructor, whose signature is Knative's.
-func With(ctx context.Context, o *Objects) context.Context { return context.WithValue(ctx, key{}, o) }
-
-// From returns what With was given.
-func From(ctx context.Context) *Objects {
-	o, _ := ctx.Value(key{}).(*Objects)
-	return o
 }

@@ -15,9 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod/filtered"
-	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
-	"knative.dev/pkg/injection"
 	"knative.dev/pkg/logging"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
@@ -30,7 +28,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
-	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/metering"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/reports"
 )
@@ -51,13 +48,13 @@ type sources struct {
 }
 
 // Measured adds the metrics to the autoscaler's controller.
-func Measured(autoscaler injection.ControllerConstructor) injection.ControllerConstructor {
-	return func(ctx context.Context, watcher configmap.Watcher) *controller.Impl {
-		impl := autoscaler(ctx, watcher)
-		f, provider := shared.From(ctx).Fleet, otel.GetMeterProvider()
+func Measured(autoscaler shared.Constructor) shared.Constructor {
+	return func(ctx context.Context, objects *shared.Objects) *controller.Impl {
+		impl := autoscaler(ctx, objects)
+		f, provider := objects.Fleet, otel.GetMeterProvider()
 		s := &sources{
 			pas: painformer.Get(ctx).Lister(), pods: podinformer.Get(ctx, serving.RevisionUID).Lister(),
-			overrides: overrideinformer.Get(ctx).Lister(), leads: leader.From(ctx).Leads,
+			overrides: overrideinformer.Get(ctx).Lister(), leads: objects.Election.Leads,
 			view: f.View, counters: f.Usage.Counters, hearing: f.Reports.Hearing, relays: f.Reports.Relays, counts: f.Reports.Counts,
 		}
 		if err := errors.Join(s.register(provider), timeDecisions(ctx, provider, f.Live)); err != nil {

@@ -3,6 +3,7 @@ package apitest
 import (
 	"context"
 	"sync"
+	"time"
 
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
 )
 
 // Replica is one process's controller, with caches of its own.
@@ -24,7 +26,7 @@ type Replica struct {
 }
 
 // Start runs a controller as a standby until the test ends. It returns once the caches are full.
-func (s *Server) Start(name string, construct injection.ControllerConstructor) *Replica {
+func (s *Server) Start(name string, construct shared.Constructor) *Replica {
 	s.t.Helper()
 	config := &rest.Config{
 		Host: "api.invalid", Transport: transport{s, name}, QPS: -1,
@@ -34,7 +36,7 @@ func (s *Server) Start(name string, construct injection.ControllerConstructor) *
 	ctx = injection.WithConfig(shared.WithSelectors(ctx), config)
 	ctx, informers := injection.Default.SetupInformers(ctx, config)
 
-	impl := construct(shared.With(ctx, shared.New(ctx, ServingDefaults(ctx), &platform.Monitor{})), nil)
+	impl := construct(ctx, shared.New(ctx, ServingDefaults(ctx), &platform.Monitor{}, leader.New(time.Minute)))
 	aware, ok := impl.Reconciler.(reconciler.LeaderAware)
 	if !ok {
 		s.t.Fatal("the reconciler does not follow an election")

@@ -3,7 +3,6 @@
 package leader
 
 import (
-	"context"
 	"errors"
 	"sync"
 	"time"
@@ -50,19 +49,6 @@ type member struct {
 // New returns an Election that leads nothing yet.
 func New(renewDeadline time.Duration) *Election {
 	return &Election{deadline: renewDeadline, terms: map[string]*term{}, renewed: map[string]time.Time{}}
-}
-
-type electionKey struct{}
-
-// With attaches an Election to a context.
-func With(ctx context.Context, e *Election) context.Context {
-	return context.WithValue(ctx, electionKey{}, e)
-}
-
-// From returns the Election that With attached.
-func From(ctx context.Context) *Election {
-	e, _ := ctx.Value(electionKey{}).(*Election)
-	return e
 }
 
 // Join makes a controller follow this Election instead of holding its own. It
