@@ -67,7 +67,7 @@ func TestSelectorIsKeptOnlyOnAWorkingRelay(t *testing.T) {
 		"the command in the docs":           {func(c *reapply) { c.manager = "kubectl-patch" }, false},
 		"no relay is ready":                 {func(c *reapply) { c.relayUnready = time.Second }, false},
 		"stranded, and the controller dead": {func(c *reapply) { c.activatorUnready = unreadyGrace }, false},
-		"the selector is the user's":        {func(c *reapply) { c.record = `{"version":1,"state":"Attached","moved":true}` }, false},
+		"the selector is the user's":        {func(c *reapply) { c.record = `{"version":1,"state":"Attached"}` }, false},
 		"a controller that knows no states": {func(c *reapply) { c.record = `{"version":1,"moved":true}` }, false},
 		"the record cannot be read":         {func(c *reapply) { c.record = "" }, false},
 		"a new key that no relay has":       {func(c *reapply) { c.after["release"] = "blue" }, false},

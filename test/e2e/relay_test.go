@@ -220,10 +220,10 @@ func (p *reportPath) awaitAttached() {
 		if err != nil {
 			return err
 		}
-		got := fmt.Sprintf("selector %s, moved %v, %d relays, %d upstream, %d subscribers, %d activators of %d", p.selector(),
-			strings.Contains(stock.Annotations["scaling.headroom.dev/attachment"], `"moved":true`), len(p.ReadyPodsOf(rig.ServingNamespace, "headroom-relay")),
+		got := fmt.Sprintf("selector %s, attached %v, %d relays, %d upstream, %d subscribers, %d activators of %d", p.selector(),
+			strings.Contains(stock.Annotations["scaling.headroom.dev/attachment"], `"state":"Attached"`), len(p.ReadyPodsOf(rig.ServingNamespace, "headroom-relay")),
 			p.relayTotal("upstream_connected"), p.relayTotal("subscribers"), p.relayTotal("activators"), len(p.ReadyPodsOf(rig.ServingNamespace, "activator")))
-		return rig.Equal(got, fmt.Sprintf("selector headroom-relay, moved true, 2 relays, 2 upstream, 4 subscribers, %d activators of %[1]d", p.activators))
+		return rig.Equal(got, fmt.Sprintf("selector headroom-relay, attached true, 2 relays, 2 upstream, 4 subscribers, %d activators of %[1]d", p.activators))
 	})
 }
 

@@ -104,18 +104,30 @@ func TestOriginals(t *testing.T) {
 	}
 }
 
+// An attachment's moved and stranded are written again as the state that they stand for, so the whole record is compared.
 func TestAttachments(t *testing.T) {
-	for name, state := range map[string]attachment.State{
-		"ea514d0/attachment": attachment.Attached, "473a3b8/attachment": attachment.Attached, "473a3b8/attachment-blocked": attachment.Blocked,
+	nine := time.Date(2026, 12, 29, 9, 0, 0, 0, time.UTC)
+	for name, want := range map[string]attachment.Record{
+		"ea514d0/attachment": {State: attachment.Attached, Since: time.Date(2026, 12, 25, 21, 39, 25, 883711377, time.UTC), Path: attachment.Works},
+		"473a3b8/attachment": {
+			State: attachment.Attached, Since: nine, Path: attachment.Works, Keep: true,
+			Symptoms:  map[attachment.Symptom]time.Time{"RelaysSilent": nine.Add(time.Hour)},
+			Restarted: nine.Add(time.Minute), Restarts: 1, Outage: true,
+		},
+		"473a3b8/attachment-blocked": {
+			State: attachment.Blocked, Path: attachment.Fails, Detached: nine, Futile: 1, Reverts: 2, RetryAt: nine.Add(time.Hour),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			read := wiring.DecodeRecord(sample(t, name))
-			if read.State != state {
-				t.Errorf("the state is %v, want %v", read.State, state)
+			if diff := cmp.Diff(want, read); diff != "" {
+				t.Errorf("read (-want +got):\n%s", diff)
 			}
 			written, err := wiring.EncodeRecord(read)
 			must(t, err)
-			wantKept(t, sample(t, name), written)
+			if diff := cmp.Diff(want, wiring.DecodeRecord(written)); diff != "" {
+				t.Errorf("written and read again (-want +got):\n%s", diff)
+			}
 		})
 	}
 }

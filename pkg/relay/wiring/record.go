@@ -12,31 +12,21 @@ const (
 	// upgrade of Serving and no GitOps tool will remove it.
 	RecordKey     = "scaling.headroom.dev/attachment"
 	recordVersion = 1
-
-	// strandedFor is how long a controller that knows no states stays detached after Stranded.
-	strandedFor = time.Hour
 )
 
-// stored is version 1. A controller that knows no states reads version, since, moved and
-// stranded, and drops the other fields when it writes.
+// stored is version 1.
 type stored struct {
 	Version int `json:"version"`
 	attachment.Record
-	// Moved says that the activators' sockets need no restart.
+	// Moved and Stranded are only read, where a record has no state. Moved says that the activators'
+	// sockets need no restart, and Stranded is when they were found unable to reach the relay.
 	Moved    bool      `json:"moved,omitempty"`
 	Stranded time.Time `json:"stranded,omitzero"`
 }
 
 // EncodeRecord returns the value of RecordKey.
 func EncodeRecord(r attachment.Record) (string, error) {
-	s := stored{Version: recordVersion, Record: r}
-	switch r.State {
-	case attachment.Attached, attachment.FeedBlocked:
-		s.Moved = true
-	case attachment.Blocked:
-		s.Stranded = r.RetryAt.Add(-strandedFor)
-	}
-	value, err := json.Marshal(s)
+	value, err := json.Marshal(stored{Version: recordVersion, Record: r})
 	return string(value), err
 }
 

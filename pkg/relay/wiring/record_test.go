@@ -1,7 +1,6 @@
 package wiring
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 	"time"
@@ -13,32 +12,22 @@ import (
 
 var noon = time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
 
-// stateless is the record of a controller that knows no states.
-type stateless struct {
-	Version         int
-	Since, Stranded time.Time
-	Moved           bool
-}
-
-func TestAnOlderControllerReadsOurRecord(t *testing.T) {
-	for _, test := range []struct {
-		record attachment.Record
-		want   stateless
-	}{
-		{attachment.Record{State: attachment.NoRelay}, stateless{Version: 1}},
-		{attachment.Record{State: attachment.Moving, Since: noon, Keep: true}, stateless{Version: 1, Since: noon}},
-		{attachment.Record{State: attachment.Blocked, RetryAt: noon.Add(time.Hour)}, stateless{Version: 1, Stranded: noon}},
-		{attachment.Record{
+func TestARecordIsWrittenWithOnlyItsOwnFields(t *testing.T) {
+	for want, record := range map[string]attachment.Record{
+		`{"version":1,"state":"NoRelay"}`:                                           {State: attachment.NoRelay},
+		`{"version":1,"state":"Moving","since":"2027-01-01T12:00:00Z","keep":true}`: {State: attachment.Moving, Since: noon, Keep: true},
+		`{"version":1,"state":"Blocked","retryAt":"2027-01-01T12:00:00Z"}`:          {State: attachment.Blocked, RetryAt: noon},
+		`{"version":1,"state":"Attached","since":"2027-01-01T12:00:00Z","path":"works","symptoms":{"ActivatorsHung":"2027-01-01T12:00:00Z"},` +
+			`"detached":"2027-01-01T12:00:00Z","futile":1,"reverts":2,"restarted":"2027-01-01T12:00:00Z","restarts":3,"outage":true}`: {
 			State: attachment.Attached, Since: noon, Path: attachment.Works, Symptoms: map[attachment.Symptom]time.Time{"ActivatorsHung": noon},
 			Detached: noon, Futile: 1, Reverts: 2, Restarted: noon, Restarts: 3, Outage: true,
-		}, stateless{Version: 1, Since: noon, Moved: true}},
+		},
 	} {
-		value, err := EncodeRecord(test.record)
-		var got stateless
-		if err != nil || json.Unmarshal([]byte(value), &got) != nil || got != test.want {
-			t.Errorf("%s (%v) reads as %+v, want %+v", value, err, got, test.want)
+		value, err := EncodeRecord(record)
+		if err != nil || value != want {
+			t.Errorf("wrote %s (%v), want %s", value, err, want)
 		}
-		if diff := cmp.Diff(test.record, DecodeRecord(value)); diff != "" {
+		if diff := cmp.Diff(record, DecodeRecord(value)); diff != "" {
 			t.Errorf("%s (-written +read): %s", value, diff)
 		}
 	}
