@@ -1,3 +1,5 @@
+// Package source reads load where it is measured: the activators' reports, from
+// the relay's feed, and the queue-proxies' figures, from the pods.
 package source
 
 import (
