@@ -78,7 +78,7 @@ func TestPodsCountAgainstTheSurgeBeforeTheyAreSeen(t *testing.T) {
 			m.engine.Sync(Key{Name: n.name}, &Observation{Settings: n.settings, Target: n.target, World: scaler.World{Ready: ready}, Found: found, Service: key})
 			synctest.Wait()
 		}
-		observe := func(placed, terminating int32) {
+		see := func(placed, terminating int32) {
 			m.engine.ObserveService(key,
 				rollout.Route{Present: rollout.Split{old.name: 100}, Latest: 100, Candidates: []string{old.name, next.name}, Settled: true},
 				[]rollout.Revision{
@@ -92,18 +92,18 @@ func TestPodsCountAgainstTheSurgeBeforeTheyAreSeen(t *testing.T) {
 		m.want(5, 1)
 
 		// The deploy comes before the cache shows the three new pods, and two of them make way.
-		observe(2, 0)
+		see(2, 0)
 		sync(next, 1, scaler.Found{})
 		time.Sleep(seenWithin - time.Millisecond)
 		synctest.Wait()
 		m.want(3, 1)
 
 		// Their places are given out once they have been seen to go.
-		observe(3, 2)
+		see(3, 2)
 		time.Sleep(10 * time.Second)
 		synctest.Wait()
 		m.want(3, 1)
-		observe(3, 0)
+		see(3, 0)
 		m.want(3, 3)
 	})
 }

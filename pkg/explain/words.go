@@ -76,15 +76,15 @@ func velocity(direction string, v *rules.Velocity, rate float64) string {
 	if !v.Disabled && len(v.Rules) == 0 {
 		return fmt.Sprintf("the cluster's max-scale-%s-rate %s", direction, number(rate))
 	}
-	rules := make([]string, len(v.Rules))
+	each := make([]string, len(v.Rules))
 	for i, r := range v.Rules {
 		unit := ""
 		if r.Percent {
 			unit = "%"
 		}
-		rules[i] = fmt.Sprintf("%d%s/%s", r.Amount, unit, duration(r.Period))
+		each[i] = fmt.Sprintf("%d%s/%s", r.Amount, unit, duration(r.Period))
 	}
-	value := strings.Join(rules, ", ")
+	value := strings.Join(each, ", ")
 	switch {
 	case v.Disabled:
 		value = "disabled"

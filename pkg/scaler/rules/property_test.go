@@ -239,8 +239,8 @@ func TestARangeSettlesOnTheSafeSide(t *testing.T) {
 func TestRemovingABufferUndoesAddingIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		b := Buffer{Pods: rapid.Int32Range(0, 50).Draw(t, "pods"), Percent: rapid.Int32Range(0, 1000).Draw(t, "percent")}
-		if demand := rapid.Int32Range(0, 1e6).Draw(t, "demand"); b.Remove(b.Add(demand)) != demand {
-			t.Fatalf("%d came back as %d", demand, b.Remove(b.Add(demand)))
+		if wanted := rapid.Int32Range(0, 1e6).Draw(t, "demand"); b.Remove(b.Add(wanted)) != wanted {
+			t.Fatalf("%d came back as %d", wanted, b.Remove(b.Add(wanted)))
 		}
 	})
 }
