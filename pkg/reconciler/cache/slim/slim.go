@@ -142,14 +142,22 @@ func (p *pool) containers(all []corev1.Container) []corev1.Container {
 	})
 }
 
-// containerStatuses keeps why a container does not start or last ended, and the resources that it has now.
+// containerStatuses keeps why a container does not start, and the resources that it has now. Only
+// one that has restarted keeps how and when it ran, as times leave nothing to share between pods.
 func (p *pool) containerStatuses(all []corev1.ContainerStatus) []corev1.ContainerStatus {
 	return shareList(&p.statusLists, all, func(s *corev1.ContainerStatus) corev1.ContainerStatus {
 		kept := corev1.ContainerStatus{Name: s.Name, Image: s.Image, State: corev1.ContainerState{Waiting: s.State.Waiting}, Resources: s.Resources}
 		if exit := s.LastTerminationState.Terminated; exit != nil {
-			kept.RestartCount = s.RestartCount
-			kept.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: exit.ExitCode, Reason: exit.Reason}
+			kept.RestartCount, kept.LastTerminationState.Terminated = s.RestartCount, ending(exit)
+			kept.State.Running, kept.State.Terminated = s.State.Running, ending(s.State.Terminated)
 		}
 		return kept
 	})
+}
+
+func ending(exit *corev1.ContainerStateTerminated) *corev1.ContainerStateTerminated {
+	if exit == nil {
+		return nil
+	}
+	return &corev1.ContainerStateTerminated{ExitCode: exit.ExitCode, Reason: exit.Reason, StartedAt: exit.StartedAt, FinishedAt: exit.FinishedAt}
 }

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -27,7 +26,9 @@ type Census struct {
 	Ready, Unready, Pending, Terminating int32
 	// Unschedulable is the Pending pods that no node takes.
 	Unschedulable int32
-	Block         Block
+	// Broken is the Pending and Unready pods that cannot pull an image, or that keep crashing.
+	Broken int32
+	Block  Block
 }
 
 // Admitted is the pods that exist while a quota refuses more, and otherwise 0.
@@ -61,16 +62,24 @@ func Count(d *appsv1.Deployment, pods []*corev1.Pod) Census {
 			c.Ready++
 		case pod.Status.Phase == corev1.PodRunning:
 			c.Unready++
-			c.Block = first(c.Block, obstacle(pod))
+			c.add(obstacle(pod))
 		default:
 			c.Pending++
-			block := obstacle(pod)
-			if c.Block = first(c.Block, block); block.Reason == Unschedulable {
-				c.Unschedulable++
-			}
+			c.add(obstacle(pod))
 		}
 	}
 	return c
+}
+
+// add counts what keeps one pod from being ready.
+func (c *Census) add(b Block) {
+	c.Block = first(c.Block, b)
+	switch b.Reason {
+	case Unschedulable:
+		c.Unschedulable++
+	case ImagePullFailed, CrashLooping:
+		c.Broken++
+	}
 }
 
 // first picks one of two Blocks, the same whatever order the pods come in.
@@ -104,7 +113,7 @@ func obstacle(pod *corev1.Pod) Block {
 		return Block{Unschedulable, c.Message}
 	}
 	for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if crashes(&s) {
+		if crashes(&s) && !completed(pod, &s) {
 			return Block{CrashLooping, describeExit(s.Name, s.LastTerminationState.Terminated)}
 		}
 		if s.State.Waiting == nil {
@@ -117,17 +126,4 @@ func obstacle(pod *corev1.Pod) Block {
 		}
 	}
 	return Block{}
-}
-
-// crashes also holds for the moments in which such a container runs.
-func crashes(s *corev1.ContainerStatus) bool {
-	backsOff := s.State.Waiting != nil && s.State.Waiting.Reason == "CrashLoopBackOff"
-	return s.LastTerminationState.Terminated != nil && (backsOff || s.RestartCount > 1)
-}
-
-func describeExit(container string, exit *corev1.ContainerStateTerminated) string {
-	if exit.Reason == "OOMKilled" {
-		return fmt.Sprintf("container %s runs out of memory", container)
-	}
-	return fmt.Sprintf("container %s exits with code %d", container, exit.ExitCode)
 }

@@ -29,6 +29,8 @@ func TestCount(t *testing.T) {
 	ready := pod(corev1.PodRunning, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue})
 	draining := ready.DeepCopy()
 	draining.DeletionTimestamp = &metav1.Time{}
+	leaving := crashed(3, "CrashLoopBackOff", "Error")
+	leaving.DeletionTimestamp = &metav1.Time{}
 	homeless := pod(corev1.PodPending, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: "Unschedulable", Message: "no GPU"})
 
 	for name, c := range map[string]struct {
@@ -41,11 +43,15 @@ func TestCount(t *testing.T) {
 			want: Census{Ready: 2, Unready: 1, Pending: 1, Terminating: 1},
 		},
 		"no node":             {pods: []*corev1.Pod{homeless}, want: Census{Pending: 1, Unschedulable: 1, Block: Block{Unschedulable, "no GPU"}}},
-		"a pull fails":        {pods: []*corev1.Pod{pulling("ErrImagePull")}, want: Census{Pending: 1, Block: Block{ImagePullFailed, "cannot pull image shop:2"}}},
-		"a pull backs off":    {pods: []*corev1.Pod{pulling("ImagePullBackOff"), homeless}, want: Census{Pending: 2, Unschedulable: 1, Block: Block{ImagePullFailed, "cannot pull image shop:2"}}},
+		"a pull fails":        {pods: []*corev1.Pod{pulling("ErrImagePull")}, want: Census{Pending: 1, Broken: 1, Block: Block{ImagePullFailed, "cannot pull image shop:2"}}},
+		"a pull backs off":    {pods: []*corev1.Pod{pulling("ImagePullBackOff"), homeless}, want: Census{Pending: 2, Unschedulable: 1, Broken: 1, Block: Block{ImagePullFailed, "cannot pull image shop:2"}}},
 		"one crash":           {pods: []*corev1.Pod{crashed(1, "", "Error")}, want: Census{Unready: 1}},
-		"a crash loop":        {pods: []*corev1.Pod{crashed(1, "CrashLoopBackOff", "Error")}, want: Census{Unready: 1, Block: Block{CrashLooping, "container app exits with code 3"}}},
-		"between two crashes": {pods: []*corev1.Pod{crashed(2, "", "OOMKilled")}, want: Census{Unready: 1, Block: Block{CrashLooping, "container app runs out of memory"}}},
+		"a crash loop":        {pods: []*corev1.Pod{crashed(1, "CrashLoopBackOff", "Error")}, want: Census{Unready: 1, Broken: 1, Block: Block{CrashLooping, "container app exits with code 3"}}},
+		"between two crashes": {pods: []*corev1.Pod{crashed(2, "", "OOMKilled")}, want: Census{Unready: 1, Broken: 1, Block: Block{CrashLooping, "container app runs out of memory"}}},
+		"one of three cannot pull": {
+			pods: []*corev1.Pod{pod(corev1.PodRunning), pod(corev1.PodRunning), pulling("ErrImagePull"), leaving},
+			want: Census{Unready: 2, Pending: 1, Terminating: 1, Broken: 1, Block: Block{ImagePullFailed, "cannot pull image shop:2"}},
+		},
 		"a quota": {
 			refusal: `pods "shop-x7k2p" is forbidden: exceeded quota: team, requested: pods=1`, pods: []*corev1.Pod{ready},
 			want: Census{Ready: 1, Block: Block{QuotaExceeded, "exceeded quota: team, requested: pods=1"}},
