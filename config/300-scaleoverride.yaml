@@ -90,8 +90,8 @@ spec:
                 - Stop
                 type: string
               maxScale:
-                description: MaxScale replaces the template's max-scale, and is divided
-                  likewise.
+                description: MaxScale is a ceiling, in place of the template's max-scale,
+                  and is divided likewise.
                 format: int32
                 maximum: 1000000
                 minimum: 0
@@ -101,8 +101,8 @@ spec:
                   rule: self != 0
               minScale:
                 description: |-
-                  MinScale replaces the template's min-scale. On a Service it is divided
-                  over the Revisions by their share of traffic.
+                  MinScale is a floor, in place of the template's min-scale; see replace. On a
+                  Service it is divided over the Revisions by their share of traffic.
                 format: int32
                 maximum: 1000000
                 minimum: 0
@@ -111,9 +111,15 @@ spec:
                 description: Reason is a note for whoever finds the override.
                 maxLength: 1024
                 type: string
+              replace:
+                description: |-
+                  Replace lets an override with a selector loosen what a Service sets for itself.
+                  Without it, a higher min-scale, a lower max-scale and a larger scale-buffer
+                  stay. An override that names a Service or a Revision always replaces them.
+                type: boolean
               scaleBuffer:
-                description: 'ScaleBuffer replaces each Revision''s scale-buffer:
-                  2, "20%" or "2, 20%".'
+                description: 'ScaleBuffer is spare pods, in place of each Revision''s
+                  scale-buffer: 2, "20%" or "2, 20%".'
                 x-kubernetes-int-or-string: true
               target:
                 description: Target is what an override applies to, in its own namespace.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
@@ -73,7 +74,21 @@ func describeEffect(spec *v1alpha1.ScaleOverrideSpec) string {
 	if spec.Action != "" {
 		parts = append(parts, spec.Action)
 	}
+	if spec.Replace && spec.Target.Selector != nil && parts != nil {
+		return strings.Join(parts, ", ") + " (replace)"
+	}
 	return strings.Join(parts, ", ")
+}
+
+// writeReach says what a selector does to the Services' own bounds and, once the controller has seen it, to whose.
+func writeReach(w io.Writer, o *v1alpha1.ScaleOverride) {
+	if s := &o.Spec; override.Tightens(s) && (s.MinScale != nil || s.MaxScale != nil || s.ScaleBuffer != nil) {
+		fmt.Fprintln(w, "It only tightens: a Service keeps its own higher floor, lower ceiling or larger buffer, unless you add --replace.")
+	}
+	c := meta.FindStatusCondition(o.Status.Conditions, override.ConditionConflict)
+	if c != nil && c.Status == metav1.ConditionFalse && c.Message != "" && c.ObservedGeneration == o.Generation {
+		fmt.Fprintln(w, display.Printable(c.Message))
+	}
 }
 
 // writeOpenings lists the opening that holds now and those to come, in the rule's own zone.

@@ -22,14 +22,14 @@ type overrideFlags struct {
 	name, revision, selector string
 	floor, ceiling           int32
 	buffer, reason           string
-	freeze, stop             bool
+	freeze, stop, replace    bool
 	window                   v1alpha1.Window
 }
 
 // fieldsAsFlags makes a message about a spec speak of what was typed.
 var fieldsAsFlags = strings.NewReplacer(
 	"spec.target.service", "SERVICE", "spec.target.revision", "--revision", "spec.target.selector", "--selector",
-	"spec.minScale", "--min", "spec.maxScale", "--max", "spec.scaleBuffer", "--buffer",
+	"spec.minScale", "--min", "spec.maxScale", "--max", "spec.scaleBuffer", "--buffer", "spec.replace", "--replace",
 	"minScale", "--min", "maxScale", "--max", "scaleBuffer", "--buffer", "action: Stop", "--stop", "spec.action is Stop", "--stop is set",
 	"spec.window.cron", "--cron", "spec.window.start", "--start", "spec.window.timeZone", "--time-zone", "timeZone", "--time-zone",
 	"spec.window.except", "--except", "spec.window.duration", "--for", "spec.window.lead", "--lead", "spec.window", "the window",
@@ -45,6 +45,7 @@ func (f *overrideFlags) addTo(flags *pflag.FlagSet) {
 	flags.Int32Var(&f.floor, "min", 0, "Floor, in place of min-scale")
 	flags.Int32Var(&f.ceiling, "max", 0, "Ceiling, in place of max-scale")
 	flags.StringVar(&f.buffer, "buffer", "", "Spare pods, in place of scale-buffer: 2 or 20%")
+	flags.BoolVar(&f.replace, "replace", false, "With --selector, also lower a Service's own floor or buffer, and raise its ceiling")
 	flags.BoolVar(&f.freeze, "freeze", false, "Hold the pod count where it is")
 	flags.BoolVar(&f.stop, "stop", false, "Go to zero pods and stay there")
 	flags.StringVar(&f.window.Duration, "for", "", "How long it stays open, as in 1h (default: until it is deleted)")
@@ -58,7 +59,7 @@ func (f *overrideFlags) addTo(flags *pflag.FlagSet) {
 
 // build returns the override that the flags describe, and its Rule.
 func (f *overrideFlags) build(services []string, now time.Time) (*v1alpha1.ScaleOverride, *override.Rule, error) {
-	o := &v1alpha1.ScaleOverride{Spec: v1alpha1.ScaleOverrideSpec{Reason: f.reason}}
+	o := &v1alpha1.ScaleOverride{Spec: v1alpha1.ScaleOverrideSpec{Reason: f.reason, Replace: f.replace}}
 	o.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind("ScaleOverride"))
 	if err := errors.Join(f.target(o, services), f.effect(&o.Spec), f.when(&o.Spec, now)); err != nil {
 		return nil, nil, err

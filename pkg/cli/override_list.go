@@ -85,6 +85,7 @@ func writeOverrideDetail(w io.Writer, o *v1alpha1.ScaleOverride) error {
 	for _, c := range troubles(o) {
 		fmt.Fprintf(w, "%s: %s\n", c.Reason, display.Printable(c.Message))
 	}
+	writeReach(w, o)
 	if rule, errs := override.Parse(o); errs == nil {
 		return writeOpenings(w, rule, time.Now())
 	}

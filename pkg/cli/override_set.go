@@ -74,6 +74,7 @@ func (o *overrideSetOptions) preview(cmd *cobra.Command, object *v1alpha1.ScaleO
 	if err := o.print(cmd.OutOrStdout(), object); err != nil {
 		return err
 	}
+	writeReach(cmd.ErrOrStderr(), object)
 	return writeOpenings(cmd.ErrOrStderr(), rule, now)
 }
 
@@ -83,7 +84,7 @@ func (o *overrideSetOptions) apply(cmd *cobra.Command, object *v1alpha1.ScaleOve
 	if err != nil {
 		return err
 	}
-	if err := checkTarget(cmd.Context(), c, &object.Spec.Target); err != nil {
+	if err := checkTarget(cmd.Context(), c, &object.Spec); err != nil {
 		return err
 	}
 	overrides := c.scaling.ScaleOverrides(c.namespace)
@@ -99,6 +100,7 @@ func (o *overrideSetOptions) apply(cmd *cobra.Command, object *v1alpha1.ScaleOve
 	if replaced != "" {
 		fmt.Fprintf(out, "It replaces one that set %s.\n", display.Printable(replaced))
 	}
+	writeReach(out, saved)
 	return writeOpenings(out, rule, now)
 }
 
@@ -115,11 +117,13 @@ func (o *overrideSetOptions) print(w io.Writer, object *v1alpha1.ScaleOverride) 
 
 // checkTarget catches a mistyped name, and turns an InferenceService's into a
 // selector of its components. Somebody who may not read the target may still override it.
-func checkTarget(ctx context.Context, c *connection, target *v1alpha1.Target) (err error) {
+func checkTarget(ctx context.Context, c *connection, spec *v1alpha1.ScaleOverrideSpec) (err error) {
+	target := &spec.Target
 	switch client := c.Serving.ServingV1(); {
 	case target.Service != "":
 		_, err = client.Services(c.namespace).Get(ctx, target.Service, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) && targetComponents(ctx, c, target) {
+			spec.Replace = true // As for anything that is named.
 			return nil
 		}
 	case target.Revision != "":

@@ -66,6 +66,14 @@ func TestSimulateWithOverrides(t *testing.T) {
 		spec: "target: {revision: shop-00001}, maxScale: 100", flags: "--load 0s=200 --for 2m",
 		want: map[int]string{100: "100 100 OverrideMaxScale"},
 	}, {
+		name: "a selector raises no ceiling", annotations: full + `autoscaling.knative.dev/max-scale: "1"`,
+		spec: "target: {selector: {matchLabels: {tier: web}}}, maxScale: 10", flags: "--load 0s=20 --for 2m",
+		want: map[int]string{100: "1 1 MaxScale"}, warning: "the template's ceiling of 1 stays",
+	}, {
+		name: "unless it replaces", annotations: full + `autoscaling.knative.dev/max-scale: "1"`,
+		spec: "target: {selector: {matchLabels: {tier: web}}}, maxScale: 10, replace: true", flags: "--load 0s=20 --for 2m",
+		want: map[int]string{100: "10 10 OverrideMaxScale"}, warning: "the template's ceiling of 1 rises to 10",
+	}, {
 		name: "another Service's", spec: "target: {service: other}, minScale: 3", flags: "--load 0s=0 --for 1m",
 		want: map[int]string{30: "0 0"}, warning: "does not target",
 	}} {

@@ -28,7 +28,7 @@ const workers = 16
 func NewController(ctx context.Context, objects *shared.Objects) *controller.Impl {
 	logger := logging.FromContext(ctx)
 	r := &reconciler{
-		effects: objects.Overrides, budgets: objects.Budgets,
+		effects: objects.Overrides, budgets: objects.Budgets, services: objects.Services,
 		overrides:   overrideinformer.Get(ctx).Lister(),
 		revisions:   revisioninformer.Get(ctx).Lister(),
 		pas:         painformer.Get(ctx).Lister(),

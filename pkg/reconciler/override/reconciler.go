@@ -25,6 +25,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/budgets"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/overrides"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/services"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 )
 
@@ -33,9 +34,10 @@ const revisionPrefix = "revision:"
 
 type reconciler struct {
 	pkgreconciler.LeaderAwareFuncs
-	impl    *controller.Impl
-	effects *overrides.Tracker
-	budgets *budgets.Tracker
+	impl     *controller.Impl
+	effects  *overrides.Tracker
+	budgets  *budgets.Tracker
+	services *services.Tracker
 
 	overrides   listers.ScaleOverrideLister
 	revisions   servinglisters.RevisionLister

@@ -43,7 +43,7 @@ func (r *reconciler) reconcileRevision(ctx context.Context, key types.Namespaced
 		}
 		_, err = r.serving.ServingV1().Revisions(key.Namespace).Patch(ctx, key.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	}
-	if err == nil && max(effect.Min.Pods, effect.Early.Pods) > 0 {
+	if err == nil && effect.Floor().Pods > 0 {
 		err = r.rouse(ctx, key)
 	}
 

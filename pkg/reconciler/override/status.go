@@ -78,7 +78,7 @@ func mark(o *v1alpha1.ScaleOverride, now time.Time, s *override.Standing, target
 		}
 	}
 	set(o, override.ConditionReady, applied(o, s, targets))
-	set(o, override.ConditionConflict, conflict(s.Rule, affected))
+	set(o, override.ConditionConflict, conflict(&o.Spec, s.Rule, affected))
 	set(o, override.ConditionPodsReady, podsReady(s, affected))
 }
 
@@ -130,29 +130,38 @@ func (t *target) unsupported(spec *v1alpha1.ScaleOverrideSpec) string {
 	return strings.Join(parts, " or ")
 }
 
-func conflict(rule *override.Rule, affected []target) verdict {
-	var conflicts []string
+// conflict also tells where a selector meets tighter bounds, which is no trouble.
+func conflict(spec *v1alpha1.ScaleOverrideSpec, rule *override.Rule, affected []target) verdict {
+	var conflicts, looser []string
 	for _, t := range affected {
 		if text := t.effect.Conflict(rule, t.template); text != "" {
 			conflicts = append(conflicts, fmt.Sprintf("On %s, %s", t.name, text))
 		}
+		if text := t.effect.Looser(rule, t.template); text != "" {
+			looser = append(looser, fmt.Sprintf("On %s, %s", t.name, text))
+		}
 	}
-	if len(conflicts) == 0 {
+	switch {
+	case len(conflicts) > 0:
+		return verdict{metav1.ConditionTrue, "Overruled", strings.TrimSpace(tell(conflicts) + " " + tell(looser))}
+	case len(looser) == 0:
 		return verdict{status: metav1.ConditionFalse, reason: "None"}
+	case override.Tightens(spec):
+		return verdict{metav1.ConditionFalse, "OwnBoundsKept", tell(looser)}
 	}
-	return verdict{metav1.ConditionTrue, "Overruled", tell(conflicts)}
+	return verdict{metav1.ConditionFalse, "OwnBoundsLoosened", tell(looser)}
 }
 
 // podsReady says whether an open floor has its pods, and if not, why.
 func podsReady(s *override.Standing, affected []target) verdict {
-	if s.Rule.Effect.Min.Pods == 0 || len(affected) == 0 {
+	if s.Rule.Effect.Floor().Pods == 0 || len(affected) == 0 {
 		return verdict{}
 	}
 	v := verdict{status: metav1.ConditionFalse, reason: reasonStarting}
 	var lacking []string
 	for _, t := range affected {
 		// Another's higher floor is not this override's promise.
-		want := min(t.effect.Force(t.template).Asked.Pods, s.Rule.Effect.Min.Pods)
+		want := min(t.effect.Force(t.template).Asked.Pods, s.Rule.Effect.Floor().Pods)
 		if t.census.Ready >= want {
 			continue
 		}

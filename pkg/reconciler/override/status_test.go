@@ -24,7 +24,10 @@ func withSpec(t *testing.T, spec string) *v1alpha1.ScaleOverride {
 	t.Helper()
 	o := &v1alpha1.ScaleOverride{}
 	o.Name, o.CreationTimestamp.Time = "o", noon.Add(-time.Hour)
-	if err := yaml.UnmarshalStrict([]byte("{target: {service: shop}, "+spec+"}"), &o.Spec); err != nil {
+	if !strings.Contains(spec, "target") {
+		spec = "target: {service: shop}, " + spec
+	}
+	if err := yaml.UnmarshalStrict([]byte("{"+spec+"}"), &o.Spec); err != nil {
 		t.Fatal(err)
 	}
 	return o
@@ -60,6 +63,10 @@ func TestStatus(t *testing.T) {
 		{"minScale: 2", target{allowance: allocate.Allowance{By: "gpus", Grant: 1}}, "PodsReady=False BudgetShort: r has 0 of 2 pods ready: budget gpus grants 1."},
 		{"minScale: 2", target{class: autoscaling.HPA, refused: "denied"}, "Ready=False ApplyFailed: r could not be changed: denied."},
 		{"action: Stop, scaleBuffer: 1", target{class: autoscaling.KPA}, "does not support scaleBuffer or Stop."},
+		{"target: {selector: {}}, minScale: 2", target{}, "PodsReady=False Starting: r has 0 of 2"},
+		{"target: {selector: {}}, minScale: 2", target{template: override.Template{Min: 3}}, "Conflict=False OwnBoundsKept: On r, the template's floor of 3 stays."},
+		{"target: {selector: {}}, minScale: 3, maxScale: 5", target{template: override.Template{Min: 3, Max: 5}}, "Conflict=False None"},
+		{"target: {selector: {}}, minScale: 0, replace: true", target{template: override.Template{Min: 3}}, "On r, the template's floor of 3 falls to 0."},
 		{"minScale: 2", target{unrouted: true}, "PodsReady=False Unrouted"},
 		{"minScale: 2", target{class: "other"}, "Ready=False Unsupported"},
 		{`minScale: 2, window: {cron: "0 11 * * *", duration: 2h}`, target{}, `until: "2026-05-01T13:00:00Z"`},

@@ -45,7 +45,7 @@ func Serves(class string) bool { return class == autoscaling.KPA || class == aut
 
 // Supported is the part of an Effect that these classes can honour.
 func Supported(e *override.Effect) override.Effect {
-	return override.Effect{Min: e.Min, Max: e.Max, Early: e.Early, Room: e.Room}
+	return override.Effect{Min: e.Min, Max: e.Max, AtLeast: e.AtLeast, AtMost: e.AtMost, Room: e.Room}
 }
 
 // Of returns a copy of a Revision's annotations as they would be with no

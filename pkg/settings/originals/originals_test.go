@@ -39,6 +39,8 @@ func TestRewrite(t *testing.T) {
 		{"a floor above the ceiling", "max-scale=2", override.Effect{Min: bound(3)}, "min-scale=2 max-scale=2"},
 		{"a cap under everything", "min-scale=4 activation-scale=5 initial-scale=6", override.Effect{Max: bound(3)}, "min-scale=3 max-scale=3 activation-scale=3 initial-scale=3"},
 		{"an old spelling", "minScale=2", override.Effect{Min: bound(0)}, "minScale=2 min-scale=0"},
+		{"a selector over tighter bounds", "min-scale=1 max-scale=1", override.Effect{AtLeast: bound(0), AtMost: bound(10)}, "min-scale=1 max-scale=1"},
+		{"a selector over looser ones", "min-scale=1 max-scale=20", override.Effect{AtLeast: bound(2), AtMost: bound(10)}, "min-scale=2 max-scale=10"},
 		{"what the class cannot do", "min-scale=2", override.Effect{StopBy: "o"}, "min-scale=2"},
 	} {
 		got, err := Rewrite(annotations(tc.has), &tc.effect, defaults)
@@ -89,6 +91,9 @@ func TestServingAcceptsEveryRewriteAndTheOriginalsReturn(t *testing.T) {
 			}
 			if n := rapid.Int32Range(0, 9).Draw(t, "ceiling"); n > 0 {
 				e.Max = bound(n)
+			}
+			if rapid.Bool().Draw(t, "selector") {
+				e = override.Effect{AtLeast: e.Min, AtMost: e.Max}
 			}
 			now, _ = Rewrite(now, &e, config)
 			if err := autoscaling.ValidateAnnotations(t.Context(), config, now); err != nil {

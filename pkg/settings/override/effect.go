@@ -2,8 +2,8 @@ package override
 
 import (
 	"cmp"
-	"fmt"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 )
 
@@ -14,32 +14,40 @@ type Bound struct {
 	By string
 }
 
+// Spare is a buffer, and the override that set it.
+type Spare struct {
+	Pods, Percent int32
+	By            string
+}
+
 // Effect is what overrides do to one Revision. The zero value is nothing.
 type Effect struct {
-	// Min and Max replace the template's values.
+	// Min, Max and Buffer replace the template's values.
 	Min, Max Bound
-	// Early is a floor that has opened ahead of its window. It only ever raises.
-	Early Bound
-	// Room lifts the template's ceiling for an Early floor whose own override
+	Buffer   Spare
+	// AtLeast, AtMost and Reserve then tighten them. They are a selector's, and
+	// AtLeast is also any floor that has opened ahead of its window.
+	AtLeast, AtMost Bound
+	Reserve         Spare
+	// Room lifts the template's ceiling for an early floor whose own override
 	// is about to replace that ceiling.
 	Room Bound
 
-	Buffer                     rules.Buffer
-	BufferBy, FreezeBy, StopBy string
+	FreezeBy, StopBy string
 }
 
 // merge adds another open override. Of equals, the first stays.
 func (e *Effect) merge(o *Effect) {
-	e.Min, e.Early, e.Room = higher(e.Min, o.Min), higher(e.Early, o.Early), higher(e.Room, o.Room)
-	if o.Max.By != "" && (e.Max.By == "" || o.Max.Pods < e.Max.Pods) {
-		e.Max = o.Max
-	}
-	if e.BufferBy == "" || o.Buffer.Pods > e.Buffer.Pods || o.Buffer.Percent > e.Buffer.Percent {
-		e.BufferBy = o.BufferBy
-	}
-	e.Buffer.Pods, e.Buffer.Percent = max(e.Buffer.Pods, o.Buffer.Pods), max(e.Buffer.Percent, o.Buffer.Percent)
+	e.Min, e.AtLeast, e.Room = higher(e.Min, o.Min), higher(e.AtLeast, o.AtLeast), higher(e.Room, o.Room)
+	e.Max, e.AtMost = lower(e.Max, o.Max), lower(e.AtMost, o.AtMost)
+	e.Buffer, e.Reserve = larger(e.Buffer, o.Buffer), larger(e.Reserve, o.Reserve)
 	e.FreezeBy, e.StopBy = cmp.Or(e.FreezeBy, o.FreezeBy), cmp.Or(e.StopBy, o.StopBy)
 }
+
+// Floor is the highest floor in an Effect, whether it replaces or tightens.
+func (e *Effect) Floor() Bound { return higher(e.Min, e.AtLeast) }
+
+func (e *Effect) ceiling() Bound { return lower(e.Max, e.AtMost) }
 
 func higher(a, b Bound) Bound {
 	if b.By != "" && (a.By == "" || b.Pods > a.Pods) {
@@ -48,17 +56,44 @@ func higher(a, b Bound) Bound {
 	return a
 }
 
+func lower(a, b Bound) Bound {
+	if b.By != "" && (a.By == "" || b.Pods < a.Pods) {
+		return b
+	}
+	return a
+}
+
+// larger takes the larger of each part.
+func larger(a, b Spare) Spare {
+	if a.By == "" || b.Pods > a.Pods || b.Percent > a.Percent {
+		a.By = b.By
+	}
+	return Spare{max(a.Pods, b.Pods), max(a.Percent, b.Percent), a.By}
+}
+
+// tightening is an Effect that loosens nothing.
+func (e *Effect) tightening() Effect {
+	return Effect{AtLeast: e.Min, AtMost: e.Max, Reserve: e.Buffer, FreezeBy: e.FreezeBy, StopBy: e.StopBy}
+}
+
 // early is the part of an Effect that applies during its lead.
 func (e *Effect) early() *Effect {
 	if e.Max.By != "" {
-		return &Effect{Early: e.Min, Room: e.Min}
+		return &Effect{AtLeast: e.Min, Room: e.Min}
 	}
-	return &Effect{Early: e.Min}
+	return &Effect{AtLeast: e.Floor()}
 }
 
 // Template is a Revision's own min-scale and max-scale, and the cluster's
 // max-scale-limit. Each is 0 for none.
 type Template struct{ Min, Max, Limit int32 }
+
+// Part is a Revision's part of a Template whose bounds are the whole Service's.
+func (t Template) Part(route *rollout.Route, revision string) Template {
+	p := rules.Policy{Min: t.Min, Max: t.Max}
+	route.Divide(revision, &p)
+	return Template{p.Min, p.Max, t.Limit}
+}
 
 // Bounds returns the min-scale and max-scale that take the place of the
 // template's. Neither Stop nor the cluster's limit is in them.
@@ -67,13 +102,16 @@ func (e *Effect) Bounds(t Template) (floor, ceiling Bound) {
 	if e.Min.By != "" {
 		floor = e.Min
 	}
-	if e.Early.Pods > floor.Pods {
-		floor = e.Early
+	if e.AtLeast.Pods > floor.Pods {
+		floor = e.AtLeast
 	}
 	if e.Max.By != "" {
 		ceiling = e.Max
 	} else if t.Max > 0 && e.Room.Pods > t.Max {
 		ceiling = e.Room
+	}
+	if e.AtMost.By != "" && (ceiling.Pods == 0 || e.AtMost.Pods < ceiling.Pods) {
+		ceiling = e.AtMost
 	}
 	return floor, ceiling
 }
@@ -83,10 +121,12 @@ func (e *Effect) Bounds(t Template) (floor, ceiling Bound) {
 func (e *Effect) Apply(p *rules.Policy) {
 	floor, ceiling := e.Bounds(Template{Min: p.Min, Max: p.Max})
 	p.Min, p.Max = floor.Pods, ceiling.Pods
-	if e.BufferBy != "" {
-		p.Buffer.Pods, p.Buffer.Percent = e.Buffer.Pods, e.Buffer.Percent
+	buffer := cmp.Or(e.Buffer, Spare{Pods: p.Buffer.Pods, Percent: p.Buffer.Percent})
+	if e.Reserve.Pods > buffer.Pods || e.Reserve.Percent > buffer.Percent {
+		buffer = larger(buffer, e.Reserve)
 	}
-	p.By = rules.Overrides{Min: floor.By, Max: ceiling.By, Buffer: e.BufferBy, Freeze: e.FreezeBy, Stop: e.StopBy}
+	p.Buffer.Pods, p.Buffer.Percent = buffer.Pods, buffer.Percent
+	p.By = rules.Overrides{Min: floor.By, Max: ceiling.By, Buffer: buffer.By, Freeze: e.FreezeBy, Stop: e.StopBy}
 }
 
 // Force is the bounds that hold on a Revision once the rules have settled their order.
@@ -111,34 +151,4 @@ func (e *Effect) Force(t Template) Force {
 		f.Ceiling, f.Capped = Bound{ceiling.Pods, ceiling.By}, true
 	}
 	return f
-}
-
-// Conflict says how a Rule, which is part of the Effect, is overruled or
-// overrules a floor. It is empty if neither is so.
-func (e *Effect) Conflict(r *Rule, t Template) string {
-	f := e.Force(t)
-	switch {
-	case e.StopBy != "" && r.Effect.StopBy == "":
-		return fmt.Sprintf("override %s stops it", e.StopBy)
-	case e.StopBy != "" && f.Asked.By != "" && f.Asked.Pods > 0:
-		return fmt.Sprintf("Stop beats the floor of %d from %s", f.Asked.Pods, source(f.Asked))
-	case e.StopBy != "":
-		return ""
-	case f.Floor < f.Asked.Pods && (r.Effect.Min.Pods > f.Floor || f.Ceiling.By == r.Name):
-		from := source(f.Ceiling)
-		if f.Limited {
-			from = "the cluster's max-scale-limit"
-		}
-		return fmt.Sprintf("the ceiling of %d from %s beats the floor of %d from %s", f.Ceiling.Pods, from, f.Asked.Pods, source(f.Asked))
-	case f.Limited && e.Max.By == r.Name:
-		return fmt.Sprintf("the cluster's max-scale-limit of %d beats the ceiling of %d", t.Limit, e.Max.Pods)
-	}
-	return ""
-}
-
-func source(b Bound) string {
-	if b.By == "" {
-		return "the template"
-	}
-	return "override " + b.By
 }

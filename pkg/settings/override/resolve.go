@@ -169,7 +169,7 @@ func (o *Outcome) combine(svc *Service, standings []*Standing, revisions []strin
 // opensEarly reports whether the floor of the next opening applies to svc already.
 func (o *Outcome) opensEarly(s *Standing, svc *Service) bool {
 	r := s.Rule
-	if s.Next.Start.IsZero() || r.Effect.Min.Pods == 0 || r.Effect.StopBy != "" {
+	if s.Next.Start.IsZero() || r.Effect.Floor().Pods == 0 || r.Effect.StopBy != "" {
 		return false
 	}
 	lead := r.Lead(svc.StartTime)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
-	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 )
 
 var noon = time.Date(2026, 5, 1, 12, 0, 0, 0, time.UTC)
@@ -113,6 +112,9 @@ func TestPrecedenceAndConflicts(t *testing.T) {
 		{"stopping a template", []string{"action: Stop"}, Template{Min: 2}, "0-0", ""},
 		{"a lead never lowers", []string{"minScale: 1, maxScale: 1, " + soon}, Template{Min: 2, Max: 5}, "2-5", ""},
 		{"a lead makes its own room", []string{"minScale: 40, maxScale: 99, " + soon}, Template{Max: 5}, "40-40", ""},
+		{"a selector's floor", []string{web + "minScale: 9, maxScale: 9"}, Template{Max: 5}, "5-5", "the ceiling of 5 from the template beats the floor of 9 from override a"},
+		{"a selector's ceiling", []string{web + "maxScale: 1"}, Template{Min: 2}, "1-1", "the ceiling of 1 from override a beats the floor of 2 from the template"},
+		{"limit on a selector", []string{web + "maxScale: 80"}, Template{Limit: 50}, "0-50", "the cluster's max-scale-limit of 50 beats the ceiling of 80"},
 		{"a lead obeys an open cap", []string{"minScale: 40, maxScale: 99, " + soon, "maxScale: 3"}, Template{}, "3-3", "the ceiling of 3 from override b beats the floor of 40 from override a"},
 	} {
 		all := parsed(t, tc.specs...)
@@ -127,7 +129,7 @@ func TestPrecedenceAndConflicts(t *testing.T) {
 
 func TestTheLargestBufferCounts(t *testing.T) {
 	got := Resolve(noon, parsed(t, "scaleBuffer: 2", `scaleBuffer: "1, 20%"`, "action: Freeze"), shop(), nil).Effects["r1"]
-	if diff := cmp.Diff(Effect{Buffer: rules.Buffer{Pods: 2, Percent: 20}, BufferBy: "b", FreezeBy: "c"}, got); diff != "" {
+	if diff := cmp.Diff(Effect{Buffer: Spare{Pods: 2, Percent: 20, By: "b"}, FreezeBy: "c"}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -41,11 +41,17 @@ func (r *Rule) Warnings(now time.Time) []string {
 			warnings = append(warnings, "spec.window has already closed, so the override has no effect")
 		}
 	}
-	if r.lead != nil && *r.lead > 0 && r.Effect.Min.Pods == 0 {
+	if r.lead != nil && *r.lead > 0 && r.Effect.Floor().Pods == 0 {
 		warnings = append(warnings, "spec.window.lead has no effect, because only a minScale opens early")
 	}
 	if r.Effect.StopBy != "" && r.Effect != (Effect{StopBy: r.Effect.StopBy}) {
 		warnings = append(warnings, "spec.action is Stop, so minScale, maxScale and scaleBuffer have no effect")
+	}
+	if floor := r.Effect.AtLeast; floor.By != "" && floor.Pods == 0 {
+		warnings = append(warnings, "spec.minScale of 0 has no effect, because a selector lowers no floor without spec.replace")
+	}
+	if buffer := r.Effect.Reserve; buffer.By != "" && buffer.Pods == 0 && buffer.Percent == 0 {
+		warnings = append(warnings, "spec.scaleBuffer of 0 has no effect, because a selector lowers no buffer without spec.replace")
 	}
 	if r.Selector != nil && r.Selector.Empty() {
 		warnings = append(warnings, "spec.target.selector is empty, so it picks every Service in the namespace")

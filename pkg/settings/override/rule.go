@@ -68,6 +68,9 @@ func Parse(o *v1alpha1.ScaleOverride) (*Rule, field.ErrorList) {
 	r := &Rule{Name: o.Name, Zone: time.UTC}
 	p.target(r, &o.Spec.Target, spec.Child("target"))
 	p.effect(r, &o.Spec, spec)
+	if Tightens(&o.Spec) {
+		r.Effect = r.Effect.tightening()
+	}
 	if w := o.Spec.Window; w != nil {
 		p.window(r, w, spec.Child("window"))
 	}
@@ -76,6 +79,9 @@ func Parse(o *v1alpha1.ScaleOverride) (*Rule, field.ErrorList) {
 	}
 	return r, nil
 }
+
+// Tightens reports whether an override leaves alone what a Service has tighter.
+func Tightens(s *v1alpha1.ScaleOverrideSpec) bool { return s.Target.Selector != nil && !s.Replace }
 
 func (p *problems) target(r *Rule, t *v1alpha1.Target, path *field.Path) {
 	r.Service, r.Revision = t.Service, t.Revision
@@ -124,11 +130,11 @@ func (p *problems) effect(r *Rule, s *v1alpha1.ScaleOverrideSpec, path *field.Pa
 		}
 	}
 	if s.ScaleBuffer != nil {
-		var err error
-		if e.Buffer, err = annotation.ParseBuffer(string(*s.ScaleBuffer)); err != nil {
+		buffer, err := annotation.ParseBuffer(string(*s.ScaleBuffer))
+		if err != nil {
 			p.invalid(path.Child("scaleBuffer"), field.OmitValueType{}, "%v", err)
 		}
-		e.BufferBy = by
+		e.Buffer = Spare{buffer.Pods, buffer.Percent, by}
 	}
 	switch s.Action {
 	case Freeze:

@@ -19,6 +19,7 @@ func TestRefusedOverrides(t *testing.T) {
 		"scaleBuffer: two":         `spec.scaleBuffer: Invalid value: "two" is not valid`,
 		"action: pause":            "write Freeze or Stop",
 
+		"maxScale: 1, replace: true, target: null":                                  "exactly one of service",
 		"minScale: 1, target: {}":                                                   "exactly one of service",
 		"minScale: 1, target: {service: a, revision: b}":                            "exactly one of service",
 		"minScale: 1, target: {service: My Shop}":                                   `spec.target.service: Invalid value: "My Shop"`,
@@ -44,8 +45,12 @@ func TestWarnings(t *testing.T) {
 		`minScale: 1, window: {cron: "@daily", duration: 1 hour 30 min, lead: 2m}`: "",
 		`minScale: 1, window: {start: "2020-01-01T00:00:00Z", duration: 1h}`:       "already closed",
 		`maxScale: 1, window: {start: "2020-01-01T00:00:00Z", lead: 1m}`:           "only a minScale",
-		"minScale: 1, action: Stop":            "is Stop",
-		"action: Stop, target: {selector: {}}": "every Service",
+		"minScale: 1, action: Stop":                                           "is Stop",
+		"action: Stop, target: {selector: {}}":                                "every Service",
+		web + "minScale: 0":                                                   "lowers no floor",
+		web + "scaleBuffer: 0":                                                "lowers no buffer",
+		web + "minScale: 0, scaleBuffer: 0, replace: true":                    "",
+		web + `minScale: 1, window: {cron: "@daily", duration: 1h, lead: 2m}`: "",
 	} {
 		got := strings.Join(parsed(t, spec)[0].Warnings(noon), "\n")
 		if !strings.Contains(got, want) || want == "" && got != "" {

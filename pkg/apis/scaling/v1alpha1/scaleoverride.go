@@ -37,20 +37,25 @@ type ScaleOverride struct {
 type ScaleOverrideSpec struct {
 	Target Target `json:"target"`
 
-	// MinScale replaces the template's min-scale. On a Service it is divided
-	// over the Revisions by their share of traffic.
+	// MinScale is a floor, in place of the template's min-scale; see replace. On a
+	// Service it is divided over the Revisions by their share of traffic.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000
 	MinScale *int32 `json:"minScale,omitempty"`
 
-	// MaxScale replaces the template's max-scale, and is divided likewise.
+	// MaxScale is a ceiling, in place of the template's max-scale, and is divided likewise.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000
 	// +kubebuilder:validation:XValidation:rule="self != 0",message="maxScale must be 1 or more; for no pods, use action: Stop"
 	MaxScale *int32 `json:"maxScale,omitempty"`
 
-	// ScaleBuffer replaces each Revision's scale-buffer: 2, "20%" or "2, 20%".
+	// ScaleBuffer is spare pods, in place of each Revision's scale-buffer: 2, "20%" or "2, 20%".
 	ScaleBuffer *Amount `json:"scaleBuffer,omitempty"`
+
+	// Replace lets an override with a selector loosen what a Service sets for itself.
+	// Without it, a higher min-scale, a lower max-scale and a larger scale-buffer
+	// stay. An override that names a Service or a Revision always replaces them.
+	Replace bool `json:"replace,omitempty"`
 
 	// Action is Freeze, to hold the count, or Stop, to go to zero and stay there.
 	// +kubebuilder:validation:Enum=Freeze;Stop

@@ -130,12 +130,20 @@ func (o *Overrides) resolve(elapsed time.Duration) {
 	own := &o.settings.Policy
 	for _, rule := range o.rules {
 		for _, revision := range o.outcome.Standings[rule.Name].Affected {
-			effect := o.outcome.Effects[revision]
-			conflict := effect.Conflict(rule, override.Template{Min: own.Min, Max: own.Max, Limit: own.Limit})
-			if conflict != "" && !o.told.Has(conflict) {
-				o.told.Insert(conflict)
-				fmt.Fprintf(o.warnings, "Warning: at %s, override %q is in conflict: %s\n", elapsed.Truncate(time.Second), rule.Name, display.Escaped(conflict))
+			effect, template := o.outcome.Effects[revision], override.Template{Min: own.Min, Max: own.Max, Limit: own.Limit}
+			if o.settings.Rollout.Totals {
+				template = template.Part(o.route, revision)
 			}
+			o.warn(elapsed, rule, "is in conflict", effect.Conflict(rule, template))
+			o.warn(elapsed, rule, "is looser than the Service", effect.Looser(rule, template))
 		}
+	}
+}
+
+// warn gives each reason once.
+func (o *Overrides) warn(elapsed time.Duration, rule *override.Rule, what, why string) {
+	if why != "" && !o.told.Has(why) {
+		o.told.Insert(why)
+		fmt.Fprintf(o.warnings, "Warning: at %s, override %q %s: %s\n", elapsed.Truncate(time.Second), rule.Name, what, display.Escaped(why))
 	}
 }
