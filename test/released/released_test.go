@@ -97,8 +97,7 @@ func TestBoost(t *testing.T) {
 
 func TestOriginals(t *testing.T) {
 	const maxScale = "autoscaling.knative.dev/max-scale"
-	got, err := originals.Of(map[string]string{maxScale: "1", "autoscaling.knative.dev/headroom-originals": sample(t, "ea514d0/originals")})
-	must(t, err)
+	got := originals.Of(map[string]string{maxScale: "1", "autoscaling.knative.dev/headroom-originals": sample(t, "ea514d0/originals")})
 	if diff := cmp.Diff(map[string]string{maxScale: "4"}, got); diff != "" {
 		t.Errorf("annotations without the override (-want +got):\n%s", diff)
 	}

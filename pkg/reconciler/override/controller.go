@@ -44,7 +44,7 @@ func NewController(ctx context.Context, objects *shared.Objects) *controller.Imp
 		r.each(func(key types.NamespacedName) { enqueue(bucket, key) })
 		return nil
 	}
-	r.DemoteFunc = func(pkgreconciler.Bucket) { r.forgetRefusals() }
+	r.DemoteFunc = func(pkgreconciler.Bucket) { r.forgetUnled() }
 	r.impl = controller.NewContext(ctx, r, controller.ControllerOptions{WorkQueueName: "scaleoverrides", Logger: logger, Concurrency: workers})
 	objects.Serving.OnChange(func() { r.each(r.impl.EnqueueSlowKey) })
 	objects.Platform.OnChange(func() { r.each(r.impl.EnqueueSlowKey) })

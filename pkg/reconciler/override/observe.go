@@ -40,7 +40,7 @@ func (r *reconciler) observe(namespace string, view *overrides.View, s *override
 		if err != nil {
 			continue
 		}
-		original, _ := originals.Of(revision.Annotations) // The rewrite reports the error.
+		original := originals.Of(revision.Annotations)
 		t := target{name: name, class: r.classOf(revision), affected: affected[name], template: originals.Template(original, r.config())}
 		t.unrouted = revision.GetRoutingState() == servingv1.RoutingStateReserve
 		if why, ok := r.refused.Load(types.NamespacedName{Namespace: namespace, Name: name}); ok {

@@ -51,8 +51,8 @@ type reconciler struct {
 	serving  servingclientset.Interface
 	recorder record.EventRecorder
 
-	// refused holds, by Revision, why its last rewrite failed.
-	refused sync.Map
+	// By Revision, refused holds why its last rewrite failed, and records its heldRecord.
+	refused, records sync.Map
 }
 
 // Reconcile works on one override or one Revision.
@@ -62,7 +62,7 @@ func (r *reconciler) Reconcile(ctx context.Context, text string) error {
 	key := types.NamespacedName{Namespace: namespace, Name: name}
 	if !r.IsLeaderFor(key) {
 		if isRevision {
-			r.refused.Delete(key) // A rewrite that was under way at the demotion may have left one.
+			r.forget(key) // A rewrite that was under way at the demotion may have left something.
 		}
 		return controller.NewSkipKey(text)
 	}
@@ -78,12 +78,19 @@ func revisionKey(namespace, name string) types.NamespacedName {
 	return types.NamespacedName{Namespace: namespace, Name: revisionPrefix + name}
 }
 
-// forgetRefusals drops those of the namespaces that are led elsewhere. Their
-// Revisions may be mended or deleted there before the lead returns.
-func (r *reconciler) forgetRefusals() {
-	for stored := range r.refused.Range {
-		if key, _ := stored.(types.NamespacedName); !r.IsLeaderFor(key) {
-			r.refused.Delete(key)
+func (r *reconciler) forget(revision types.NamespacedName) {
+	r.refused.Delete(revision)
+	r.records.Delete(revision)
+}
+
+// forgetUnled drops what is known of the namespaces that are led elsewhere. Their
+// Revisions may be mended, rewritten or deleted there before the lead returns.
+func (r *reconciler) forgetUnled() {
+	for _, known := range []*sync.Map{&r.refused, &r.records} {
+		for stored := range known.Range {
+			if key, _ := stored.(types.NamespacedName); !r.IsLeaderFor(key) {
+				known.Delete(key)
+			}
 		}
 	}
 }

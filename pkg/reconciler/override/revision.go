@@ -26,15 +26,16 @@ const conflictDelay = 100 * time.Millisecond
 func (r *reconciler) reconcileRevision(ctx context.Context, key types.NamespacedName) error {
 	revision, err := r.revisions.Revisions(key.Namespace).Get(key.Name)
 	if err != nil {
-		r.refused.Delete(key)
+		r.forget(key)
 		return nil //nolint:nilerr // A cache fails only for what is gone.
 	}
 	var effect override.Effect
 	if originals.Serves(r.classOf(revision)) && revision.GetRoutingState() != servingv1.RoutingStateReserve {
 		effect = r.effects.Effect(key)
 	}
-	want, err := originals.Rewrite(revision.Annotations, &effect, r.config())
-	if patch := originals.Patch(revision, want); err == nil && patch != nil {
+	have := originals.Mend(revision.Annotations, r.knownRecord(key, revision.UID))
+	want := originals.Rewrite(have, &effect, r.config())
+	if patch := originals.Patch(revision, want); patch != nil {
 		if old := r.platform.Lacks().OldServing; old != "" {
 			// An upgrade of Serving brings the Revision back here.
 			r.refused.Store(key, version.ServingNeeded(old)+", where that would replace its pods and have no effect")
@@ -42,6 +43,10 @@ func (r *reconciler) reconcileRevision(ctx context.Context, key types.Namespaced
 			return nil
 		}
 		_, err = r.serving.ServingV1().Revisions(key.Namespace).Patch(ctx, key.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	}
+	if err == nil {
+		r.keepRecord(key, revision.UID, want[originals.Key])
+		r.reportLoss(revision, originals.Loss(have))
 	}
 	if err == nil && effect.Floor().Pods > 0 {
 		err = r.rouse(ctx, key)

@@ -6,8 +6,7 @@
 package originals
 
 import (
-	"encoding/json"
-	"fmt"
+	"context"
 	"maps"
 	"strconv"
 
@@ -17,24 +16,6 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/settings/override"
 )
-
-// Key holds the values that an override replaced. It has Serving's
-// prefix because a change to any other annotation of a Revision restarts its pods.
-const Key = autoscaling.GroupName + "/headroom-originals"
-
-const version = 1
-
-// stored is the format of Key's value.
-type stored struct {
-	Version int               `json:"v"`
-	Changes map[string]change `json:"changes"`
-}
-
-// change is one annotation's values; an empty one is absent.
-type change struct {
-	Was string `json:"was,omitempty"`
-	Set string `json:"set,omitempty"`
-}
 
 var rewritten = []kmap.KeyPriority{
 	autoscaling.MinScaleAnnotation, autoscaling.MaxScaleAnnotation, autoscaling.ActivationScale, autoscaling.InitialScaleAnnotation,
@@ -48,28 +29,6 @@ func Supported(e *override.Effect) override.Effect {
 	return override.Effect{Min: e.Min, Max: e.Max, AtLeast: e.AtLeast, AtMost: e.AtMost, Room: e.Room}
 }
 
-// Of returns a copy of a Revision's annotations as they would be with no
-// override. A value that somebody has changed since it was set is theirs, and stays.
-func Of(annotations map[string]string) (map[string]string, error) {
-	original := map[string]string{}
-	maps.Copy(original, annotations)
-	text, held := annotations[Key]
-	if !held {
-		return original, nil
-	}
-	var saved stored
-	if err := json.Unmarshal([]byte(text), &saved); err != nil || saved.Version != version {
-		return original, fmt.Errorf("%s is not in format version %d; set the bounds by hand and remove it", Key, version)
-	}
-	delete(original, Key)
-	for _, key := range rewritten {
-		if c, ok := saved.Changes[key.Key()]; ok && annotations[key.Key()] == c.Set {
-			put(original, key, c.Was)
-		}
-	}
-	return original, nil
-}
-
 // Template returns the bounds that annotations and the cluster's defaults give.
 func Template(annotations map[string]string, config *autoscalerconfig.Config) override.Template {
 	return override.Template{
@@ -81,18 +40,15 @@ func Template(annotations map[string]string, config *autoscalerconfig.Config) ov
 
 // Rewrite returns the annotations that a Revision should have under an Effect.
 // With none, they are its original ones.
-func Rewrite(annotations map[string]string, effect *override.Effect, config *autoscalerconfig.Config) (map[string]string, error) {
-	original, err := Of(annotations)
-	if err != nil {
-		return nil, err
-	}
+func Rewrite(annotations map[string]string, effect *override.Effect, config *autoscalerconfig.Config) map[string]string {
+	original := acceptable(annotations, config)
 	want, e := maps.Clone(original), Supported(effect)
 	if e == (override.Effect{}) {
 		if _, held := annotations[Key]; held {
 			// An edit during the override may not agree with the values that return.
 			settle(want)
 		}
-		return want, nil
+		return want
 	}
 
 	template := Template(original, config)
@@ -109,7 +65,24 @@ func Rewrite(annotations map[string]string, effect *override.Effect, config *aut
 	}
 	settle(want)
 	save(want, original)
-	return want, nil
+	return want
+}
+
+// acceptable is Of, less the values that Serving would refuse, and with them the
+// whole patch. A record may be forged, or older than a limit of the cluster.
+func acceptable(live map[string]string, config *autoscalerconfig.Config) map[string]string {
+	original := Of(live)
+	for _, key := range rewritten {
+		switch name, value, set := key.Get(original); {
+		case !set, value == key.Value(live):
+		case autoscaling.ValidateAnnotations(context.Background(), config, map[string]string{name: value}) == nil:
+		case key.Key() == autoscaling.MaxScaleAnnotationKey && config.MaxScaleLimit > 0:
+			putCount(original, key, config.MaxScaleLimit)
+		default:
+			put(original, key, key.Value(live))
+		}
+	}
+	return original
 }
 
 // settle makes a set that Serving accepts: min <= activation <= max, with an
@@ -126,20 +99,6 @@ func settle(annotations map[string]string) {
 		put(annotations, autoscaling.ActivationScale, "")
 	case ceiling > 0 && activation > ceiling:
 		putCount(annotations, autoscaling.ActivationScale, ceiling)
-	}
-}
-
-// save records in want how it differs from original.
-func save(want, original map[string]string) {
-	saved := stored{Version: version, Changes: map[string]change{}}
-	for _, key := range rewritten {
-		if c := (change{original[key.Key()], want[key.Key()]}); c.Was != c.Set {
-			saved.Changes[key.Key()] = c
-		}
-	}
-	if len(saved.Changes) > 0 {
-		text, _ := json.Marshal(saved) //nolint:errchkjson // Strings and integers cannot fail.
-		want[Key] = string(text)
 	}
 }
 

@@ -110,7 +110,7 @@ func (t *translation) toHeadroom(from string) error {
 
 // onlyLive returns the settings that were edited on a Revision, and that its template lacks.
 func onlyLive(revision, template map[string]string) Changes {
-	own, _ := originals.Of(revision) // At worst, it names an override's bounds too.
+	own := originals.Of(revision)
 	live := Changes{}
 	for key, value := range own {
 		switch key {

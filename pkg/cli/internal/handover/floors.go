@@ -30,7 +30,7 @@ func settingsOf(annotations map[string]string) scaler.Settings {
 
 // floorFor returns the Edit that gives a Revision a floor, or nil if its own is as high.
 func floorFor(revision *servingv1.Revision, pods int32) *Edit {
-	own, _ := originals.Of(revision.Annotations) // At worst, it takes an override's bounds for its own.
+	own := originals.Of(revision.Annotations)
 	policy := settingsOf(own).Policy
 	if pods = min(pods, policy.Ceiling().Pods); pods <= max(policy.Min, 1) {
 		return nil

@@ -123,5 +123,11 @@ func (r *Remover) findOverridden(ctx context.Context) (items []string, err error
 }
 
 func (r *Remover) restoreOverridden(ctx context.Context) error {
-	return restoreRevisions(ctx, r.Serving.ServingV1(), func(key types.NamespacedName) { r.Say("Revision %s has its own bounds again.", key) })
+	return restoreRevisions(ctx, r.Serving.ServingV1(), func(key types.NamespacedName, loss string) {
+		if loss != "" {
+			r.Say("Warning: Revision %s: %s", key, loss)
+		} else {
+			r.Say("Revision %s has its own bounds again.", key)
+		}
+	})
 }
