@@ -92,13 +92,17 @@ func (s *apiServer) serve(c memapi.Call) *http.Response {
 	return response
 }
 
-// answer plays the controller, where a script has an inquiry named "answer".
+// answer plays the controller, where a script has an inquiry named "answer". In a
+// namespace that has one named "stuck", it deletes the new one unanswered.
 func (s *apiServer) answer(c memapi.Call) *http.Response {
 	answer := s.get(c.Resource, "", "answer")
 	if answer == nil {
 		return memapi.Refusal(http.StatusNotFound, "the server could not find the requested resource")
 	}
 	answer.SetName("answered")
+	if s.get(c.Resource, c.Namespace, "stuck") != nil {
+		delete(answer.Object, "status")
+	}
 	return memapi.Reply(http.StatusCreated, answer)
 }
 

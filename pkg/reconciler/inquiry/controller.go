@@ -23,7 +23,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
 )
 
-// workers is enough that one namespace's slow scrapes cannot hold them all.
+// workers is enough that a few namespaces' slow scrapes cannot hold them all.
 const workers = 16
 
 // NewController returns the controller of ScaleInquiries.
@@ -49,6 +49,7 @@ func NewController(ctx context.Context, objects *shared.Objects) *controller.Imp
 		return err
 	}
 	impl := controller.NewContext(ctx, r, controller.ControllerOptions{WorkQueueName: "scaleinquiries", Logger: logger, Concurrency: workers})
+	r.enqueue = impl.EnqueueKey
 	watch.Add(ctx, informer.Informer(), controller.HandleAll(impl.Enqueue))
 	return impl
 }

@@ -30,7 +30,7 @@ const (
 	burst     = 30
 	// scrapeCost is how many inquiries one that scrapes counts as.
 	scrapeCost = 10
-	// maxStored is how many may exist before new ones are deleted unanswered.
+	// maxStored is how many may exist, held by a finalizer or not, before new ones are deleted unanswered.
 	maxStored = 100
 	// limitedNamespaces is how many namespaces' rates are remembered.
 	limitedNamespaces = 1024
@@ -41,7 +41,9 @@ type reconciler struct {
 	inquiries listers.ScaleInquiryLister
 	client    typed.ScaleInquiriesGetter
 	answer    func(context.Context, *v1alpha1.ScaleInquiry) (v1alpha1.ScaleInquiryStatus, error)
+	enqueue   func(types.NamespacedName)
 
+	turns    turns
 	mu       sync.Mutex
 	limiters *lru.Cache
 }
@@ -49,6 +51,14 @@ type reconciler struct {
 // Reconcile answers an inquiry once, and deletes it when its time is up.
 func (r *reconciler) Reconcile(ctx context.Context, key string) error {
 	name, _ := cache.ParseObjectName(key) // The keys are our own.
+	if !r.turns.take(name.Namespace, name.Name) {
+		return nil
+	}
+	defer func() {
+		if next, ok := r.turns.release(name.Namespace); ok {
+			r.enqueue(types.NamespacedName{Namespace: name.Namespace, Name: next})
+		}
+	}()
 	if !r.IsLeaderFor(name.AsNamespacedName()) {
 		return controller.NewSkipKey(key)
 	}

@@ -1,6 +1,7 @@
 package apitest
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -29,7 +30,7 @@ type Replica struct {
 func (s *Server) Start(name string, construct shared.Constructor) *Replica {
 	s.t.Helper()
 	config := &rest.Config{
-		Host: "api.invalid", Transport: transport{s, name}, QPS: -1,
+		Host: "api.invalid", Transport: transport{s, name}, QPS: cmp.Or(s.QPS, -1), Burst: 1,
 		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeJSON},
 	}
 	ctx := logging.WithLogger(s.t.Context(), zap.NewNop().Sugar())

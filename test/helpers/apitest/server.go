@@ -35,6 +35,9 @@ type Write struct {
 
 // Server is one test's API server.
 type Server struct {
+	// QPS limits each client of the replicas that start from now on. 0 is no limit.
+	QPS float32
+
 	t   *testing.T
 	api *memapi.Server
 

@@ -2,6 +2,7 @@ package checkup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/inquire"
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
@@ -66,5 +68,5 @@ func (d *Doctor) controllerIsDown(ctx context.Context) bool {
 		deployment, err := d.Kube.AppsV1().Deployments(d.SystemNamespace).Get(ctx, controllerDeployment, metav1.GetOptions{})
 		return apierrors.IsNotFound(err) || err == nil && deployment.Status.ReadyReplicas == 0
 	}
-	return err != nil && !apierrors.IsForbidden(err)
+	return err != nil && !apierrors.IsForbidden(err) && !errors.Is(err, inquire.ErrRefused)
 }

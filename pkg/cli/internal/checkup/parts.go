@@ -24,9 +24,26 @@ const (
 	boostWebhook         = "boost.webhook.scaling.headroom.dev"
 )
 
-// askController names a Service that is unlikely to exist, which keeps the answer small.
+// askController turns to Headroom's own namespace, which no tenant can fill with
+// inquiries: first for the whole cluster, and otherwise once the user's has refused.
 func (d *Doctor) askController(ctx context.Context) (*explain.Controller, error) {
-	answer, err := d.Inquirer.Ask(ctx, d.Namespace, v1alpha1.ScaleInquirySpec{Service: "kn-headroom-doctor"})
+	if d.AllNamespaces {
+		if controller, err := d.askIn(ctx, d.SystemNamespace); !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) && !errors.Is(err, inquire.ErrRefused) {
+			return controller, err
+		}
+	}
+	controller, err := d.askIn(ctx, d.Namespace)
+	if errors.Is(err, inquire.ErrRefused) && !d.AllNamespaces {
+		if controller, err := d.askIn(ctx, d.SystemNamespace); err == nil {
+			return controller, nil
+		}
+	}
+	return controller, err
+}
+
+// askIn names a Service that is unlikely to exist, which keeps the answer small.
+func (d *Doctor) askIn(ctx context.Context, namespace string) (*explain.Controller, error) {
+	answer, err := d.Inquirer.Ask(ctx, namespace, v1alpha1.ScaleInquirySpec{Service: "kn-headroom-doctor"})
 	if err != nil {
 		return nil, err
 	}
@@ -40,11 +57,17 @@ func (d *Doctor) lookAt(deployment string) string {
 	return fmt.Sprintf("kubectl -n %[1]s get pods; kubectl -n %[1]s logs deployment/%[2]s", d.SystemNamespace, deployment)
 }
 
+func clearInquiries(namespace string) string {
+	return fmt.Sprintf("kubectl -n %s get scaleinquiries; stop whatever makes them, and remove any finalizers that they have.", namespace)
+}
+
 func (d *Doctor) leader(ctx context.Context) (Result, error) {
 	controller, err := d.controller()
 	switch {
 	case apierrors.IsForbidden(err):
 		return Result{}, err
+	case errors.Is(err, inquire.ErrRefused):
+		return found(Warning, fmt.Sprintf("It runs, but takes no question in namespace %s: %v.", d.Namespace, err), clearInquiries(d.Namespace))
 	case inquire.IsMissingNamespace(err):
 		return found(Failed, err.Error(), "Name one that exists with --namespace.")
 	case apierrors.IsNotFound(err):

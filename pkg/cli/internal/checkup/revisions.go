@@ -3,6 +3,7 @@ package checkup
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -28,7 +29,7 @@ func (d *Doctor) scraping(ctx context.Context) (Result, error) {
 	if _, err := d.controller(); err != nil {
 		return noController()
 	}
-	revisions, err := d.scrape(ctx)
+	revisions, unasked, err := d.scrape(ctx)
 	if err != nil {
 		return Result{}, err
 	}
@@ -46,20 +47,28 @@ func (d *Doctor) scraping(ctx context.Context) (Result, error) {
 			}
 		}
 	}
+	var gap string
+	names := slices.Sorted(maps.Keys(unasked))
+	if len(names) > 0 {
+		gap = fmt.Sprintf(" The controller could not be asked in namespace %s: %v.", display.Some(names), unasked[names[0]])
+	}
 	switch {
 	case len(silent) > 0:
-		return found(status, "The controller cannot read the pods of "+display.Some(silent)+". Under Headroom, such a Revision does not scale down.",
+		return found(status, "The controller cannot read the pods of "+display.Some(silent)+". Under Headroom, such a Revision does not scale down."+gap,
 			fmt.Sprintf("In your NetworkPolicy or mesh, let namespace %s reach those pods on port 9090.", d.SystemNamespace))
+	case gap != "":
+		return found(Warning, fmt.Sprintf("%d of %d pods answered.%s", answered, asked, gap), clearInquiries(names[0]))
 	case asked == 0:
 		return found(Skipped, "No Revision has a ready pod to try.", "")
 	}
 	return ok("%d of %d pods answered.", answered, asked)
 }
 
-func (d *Doctor) scrape(ctx context.Context) ([]explain.Revision, error) {
+// scrape also returns why, by namespace, it has no answer. The controller is known to run, so that fails no other namespace.
+func (d *Doctor) scrape(ctx context.Context) (revisions []explain.Revision, unasked map[string]error, err error) {
 	pas, err := d.podAutoscalers()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var namespaces []string
 	for i := range pas {
@@ -69,20 +78,23 @@ func (d *Doctor) scrape(ctx context.Context) ([]explain.Revision, error) {
 	}
 	var group errgroup.Group
 	group.SetLimit(inquire.NamespacesAtOnce)
-	answers := make([][]explain.Revision, len(namespaces))
+	answers, errs := make([]*explain.Answer, len(namespaces)), make([]error, len(namespaces))
 	for i, namespace := range namespaces {
 		group.Go(func() error {
-			answer, err := d.Inquirer.Ask(ctx, namespace, v1alpha1.ScaleInquirySpec{Scrape: true})
-			if err == nil {
-				answers[i] = answer.Revisions
-			} else if !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) { // A namespace that is not ours to ask, or is going.
-				return fmt.Errorf("in namespace %s: %w", namespace, err)
-			}
+			answers[i], errs[i] = d.Inquirer.Ask(ctx, namespace, v1alpha1.ScaleInquirySpec{Scrape: true})
 			return nil
 		})
 	}
-	err = group.Wait()
-	return slices.Concat(answers...), err
+	_ = group.Wait() // The errors are in errs.
+	unasked = map[string]error{}
+	for i, err := range errs {
+		if err == nil {
+			revisions = append(revisions, answers[i].Revisions...)
+		} else if !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) { // A namespace that is not ours to ask, or is going.
+			unasked[namespaces[i]] = err
+		}
+	}
+	return revisions, unasked, nil
 }
 
 // classes finds the PodAutoscalers that no autoscaler takes. Serving accepts any class name.

@@ -43,7 +43,7 @@ func (c *Client) Find(ctx context.Context, namespace string, spec v1alpha1.Scale
 		f.Failure = fmt.Errorf("no live figures: %w", errNotInstalled)
 	case errors.Is(err, errNoAnswer):
 		f.Failure = fmt.Errorf("no live figures: %w; see 'kn-headroom doctor'", err)
-	case errors.Is(err, errRefused):
+	case errors.Is(err, ErrRefused):
 		f.Failure = fmt.Errorf("no live figures: %w", err)
 	default:
 		return f, err
@@ -97,8 +97,8 @@ func (c *Client) Recall(ctx context.Context, f *Finding, since time.Duration) {
 	}
 }
 
-// FindEverywhere asks in each namespace that has a Revision of ours. After one
-// Failure the rest make do with their stored status, and so do not each wait.
+// FindEverywhere asks in each namespace that has a Revision of ours. A refusal is
+// only a note. After any other Failure the rest make do with their stored status, and so do not each wait.
 func (c *Client) FindEverywhere(ctx context.Context) (Finding, error) {
 	stored, err := c.stored(ctx, "", "")
 	if err != nil {
@@ -119,7 +119,12 @@ func (c *Client) FindEverywhere(ctx context.Context) (Finding, error) {
 	for i, namespace := range namespaces {
 		group.Go(func() (err error) {
 			found[i], err = c.Find(asking, namespace, v1alpha1.ScaleInquirySpec{})
-			return cmp.Or(err, found[i].Failure)
+			if errors.Is(found[i].Failure, ErrRefused) && err == nil {
+				found[i].Notes = []string{fmt.Sprintf("No live figures in namespace %s: %v.", namespace, errors.Unwrap(found[i].Failure))}
+			} else if err = cmp.Or(err, found[i].Failure); err != nil {
+				return fmt.Errorf("in namespace %s: %w", namespace, err)
+			}
+			return nil
 		})
 	}
 	whole := Finding{Answer: stored, Failure: group.Wait()}

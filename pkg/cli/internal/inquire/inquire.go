@@ -34,7 +34,8 @@ const (
 var (
 	errNoAnswer     = errors.New("the Headroom controller did not answer")
 	errNotInstalled = errors.New("this cluster has no ScaleInquiry resource: is Headroom installed?")
-	errRefused      = errors.New("the Headroom controller refused")
+	// ErrRefused is a limit of the one namespace that was asked in. It shows that the controller runs.
+	ErrRefused = errors.New("the Headroom controller refused")
 )
 
 // Client asks the controller, and reads what it has stored where it cannot be asked.
@@ -86,7 +87,7 @@ func askPage(parent context.Context, client scalingclient.ScaleInquiryInterface,
 		case err != nil || status.Phase != explain.Refused:
 			return status, err
 		}
-		outcome = fmt.Errorf("%w: %s", errRefused, status.Message)
+		outcome = fmt.Errorf("%w: %s", ErrRefused, status.Message)
 		_ = Pause(ctx, time.Second) // The next try notices the end.
 	}
 }
@@ -107,7 +108,7 @@ func askOnce(ctx context.Context, client scalingclient.ScaleInquiryInterface, sp
 			return nil, err
 		}
 		if q, err = client.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-			return nil, fmt.Errorf("%w: the inquiry was deleted, as happens when a namespace holds too many", errRefused)
+			return nil, fmt.Errorf("%w: the inquiry was deleted, as happens when a namespace holds too many", ErrRefused)
 		} else if err != nil {
 			return nil, err
 		}
