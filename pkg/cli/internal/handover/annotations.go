@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"knative.dev/serving/pkg/apis/autoscaling"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
@@ -29,6 +30,22 @@ func (c Changes) String() string {
 	return strings.Join(parts, " ")
 }
 
+// madeIn reports whether annotations have the changes.
+func (c Changes) madeIn(annotations map[string]string) bool {
+	return maps.Equal(annotations, c.applyTo(annotations))
+}
+
+func (c Changes) applyTo(annotations map[string]string) map[string]string {
+	result := map[string]string{}
+	maps.Copy(result, annotations)
+	for key, value := range c {
+		if delete(result, key); value != nil {
+			result[key] = *value
+		}
+	}
+	return result
+}
+
 // translation turns one object's annotations into those of another class.
 type translation struct {
 	have    map[string]string
@@ -48,18 +65,6 @@ func (t *translation) remove(key string) {
 	if _, ok := t.have[key]; ok {
 		t.changes[key] = nil
 	}
-}
-
-// result is the annotations once the changes are made.
-func (t *translation) result() map[string]string {
-	result := map[string]string{}
-	maps.Copy(result, t.have)
-	for key, value := range t.changes {
-		if delete(result, key); value != nil {
-			result[key] = *value
-		}
-	}
-	return result
 }
 
 // toKPA gives a live Revision a metric even if it has none. Its PodAutoscaler
@@ -96,7 +101,7 @@ func (t *translation) toHeadroom(from string) error {
 		}
 		t.notes = append(t.notes, "Unlike the HPA class, Headroom goes to zero with no requests, unless min-scale is set.")
 	}
-	resolved := resolve(t.result())
+	resolved := resolve(t.changes.applyTo(t.have))
 	if len(resolved.Errors) > 0 {
 		return errors.New(resolved.Errors[0].Message)
 	}
@@ -109,8 +114,11 @@ func (t *translation) toHeadroom(from string) error {
 }
 
 // onlyLive returns the settings that were edited on a Revision, and that its template lacks.
-func onlyLive(revision, template map[string]string) Changes {
-	own := originals.Of(revision)
+func onlyLive(revision *servingv1.Revision, template map[string]string) Changes {
+	own := originals.Of(revision.Annotations)
+	if e := releaseOf(revision); e != nil {
+		own = e.Changes.applyTo(own)
+	}
 	live := Changes{}
 	for key, value := range own {
 		switch key {

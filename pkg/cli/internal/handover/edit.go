@@ -50,7 +50,7 @@ func (e *Edit) body() []byte {
 
 // Check submits every edit as a dry run, so that a refusal comes before any change.
 func (c Cluster) Check(ctx context.Context, p *Plan) error {
-	return each(slices.Concat(p.Revisions, p.Templates), func(e *Edit) error {
+	return each(slices.Concat(p.Revisions, p.Templates, p.Floors), func(e *Edit) error {
 		err := c.patch(ctx, e, metav1.DryRunAll)
 		// In a dry run alone, Serving also tries to create a pod. A full quota refuses that, and would not refuse the edit.
 		if err != nil && strings.Contains(err.Error(), "dry run failed with") {

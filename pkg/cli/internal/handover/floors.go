@@ -25,13 +25,13 @@ import (
 const undoKey = annotation.Prefix + "headroom-migration"
 
 func settingsOf(annotations map[string]string) scaler.Settings {
-	return annotation.Resolve(annotation.NewPodAutoscaler(annotations, 0), annotation.DefaultCluster(), nil).Settings
+	return resolve(annotations).Settings
 }
 
-// floorFor returns the Edit that gives a Revision a floor, or nil if its own is as high.
+// floorFor returns the Edit that gives a Revision a floor, or nil if it has one as high.
+// The bounds that count are those in force, which may be an override's.
 func floorFor(revision *servingv1.Revision, pods int32) *Edit {
-	own := originals.Of(revision.Annotations)
-	policy := settingsOf(own).Policy
+	own, policy := originals.Of(revision.Annotations), settingsOf(revision.Annotations).Policy
 	if pods = min(pods, policy.Ceiling().Pods); pods <= max(policy.Min, 1) {
 		return nil
 	}

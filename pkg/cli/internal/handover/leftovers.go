@@ -25,7 +25,8 @@ var servingsConditions = []apis.ConditionType{
 }
 
 // RemoveLeftovers takes Headroom's conditions and records off the Revisions of a
-// Scope that it no longer scales. No other class reads or renews them.
+// Scope that it no longer scales. No other class reads or renews them. From those that
+// it does scale, it takes the HorizontalPodAutoscaler that an interrupted run has left.
 func (c Cluster) RemoveLeftovers(ctx context.Context, s Scope) error {
 	pas, err := c.Serving.AutoscalingV1alpha1().PodAutoscalers(s.Namespace).List(ctx, s.selector())
 	if err != nil {
@@ -33,7 +34,10 @@ func (c Cluster) RemoveLeftovers(ctx context.Context, s Scope) error {
 	}
 	var errs []error
 	for i := range pas.Items {
-		if pa := &pas.Items[i]; pa.Class() != annotation.Class && pa.Status.GetCondition(explain.DecidedCondition) != nil {
+		if pa := &pas.Items[i]; pa.Class() == annotation.Class {
+			_, err := c.removeHPA(ctx, pa)
+			errs = append(errs, err)
+		} else if pa.Status.GetCondition(explain.DecidedCondition) != nil {
 			// The conditions go last: they are how a second run finds the rest.
 			err := c.removeRecord(ctx, pa)
 			if err == nil {

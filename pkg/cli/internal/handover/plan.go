@@ -48,20 +48,28 @@ func (p *Plan) Empty() bool { return len(p.Revisions)+len(p.Templates)+len(p.Flo
 // Plan works out the edits, or says why the class cannot take an object.
 func (inv *Inventory) Plan(o Options) (*Plan, error) {
 	p := &Plan{To: o.To, Revisions: []Edit{}, Templates: []Edit{}, Notes: []string{}}
-	annotations := map[string]map[string]string{}
+	byKey := map[string]*servingv1.Revision{}
 	for i := range inv.revisions {
 		revision := &inv.revisions[i]
 		key := revision.Namespace + "/" + revision.Name
-		annotations[key] = revision.Annotations
+		byKey[key] = revision
 		if e := releaseOf(revision); e != nil {
 			p.Floors = append(p.Floors, *e)
+		} else if _, held := revision.Annotations[undoKey]; held {
+			p.note(key, undoKey+" cannot be read, so the min-scale of an earlier migration stays. Set its own by hand, and remove that annotation.")
 		}
 		if err := p.addRevision(revision, inv.classes[key], o); err != nil {
 			return nil, fmt.Errorf("the annotations of Revision %s: %w", revision.Name, err)
 		}
 	}
 	for _, t := range inv.templates {
-		if err := p.addTemplate(t, annotations[t.meta.Namespace+"/"+t.latest], o); err != nil {
+		key, o := t.meta.Namespace+"/"+t.latest, o
+		latest := cmp.Or(byKey[key], &servingv1.Revision{})
+		// Where the default may not be read, a Revision can show that it is the HPA's, whose metric needs translating.
+		if o.Default == "" && inv.classes[key] == autoscaling.HPA && latest.Annotations[autoscaling.ClassAnnotationKey] == "" {
+			o.Default = autoscaling.HPA
+		}
+		if err := p.addTemplate(t, latest, o); err != nil {
 			return nil, fmt.Errorf("the template of %s %s: %w", t.kind, t.meta.Name, err)
 		}
 	}
@@ -89,7 +97,7 @@ func (p *Plan) addRevision(revision *servingv1.Revision, served string, o Option
 	return nil
 }
 
-func (p *Plan) addTemplate(tmpl template, latest map[string]string, o Options) error {
+func (p *Plan) addTemplate(tmpl template, latest *servingv1.Revision, o Options) error {
 	named := tmpl.spec.Annotations[autoscaling.ClassAnnotationKey]
 	from, implicit := cmp.Or(named, o.Default), o.Implicit && o.Default == o.To
 	// Once the default has changed, only its metric shows that a template was ours.

@@ -69,12 +69,24 @@ func (c Cluster) takenUp(ctx context.Context, pa *v1alpha1.PodAutoscaler) (bool,
 		_, err := c.Serving.AutoscalingV1alpha1().Metrics(pa.Namespace).Get(ctx, pa.Name, metav1.GetOptions{})
 		return err == nil || idle || c.going(ctx, pa.Namespace), IgnoreNotFound(err)
 	}
-	// The HPA class leaves its HorizontalPodAutoscaler, which would go on scaling.
-	hpas := c.Kube.AutoscalingV2().HorizontalPodAutoscalers(pa.Namespace)
-	if hpa, err := hpas.Get(ctx, pa.Name, metav1.GetOptions{}); err == nil && metav1.IsControlledBy(hpa, pa) {
-		return false, IgnoreNotFound(hpas.Delete(ctx, pa.Name, metav1.DeleteOptions{}))
+	if found, err := c.removeHPA(ctx, pa); found || err != nil {
+		return false, err
 	}
 	return idle || pa.Status.GetCondition(explain.DecidedCondition) != nil, nil
+}
+
+// removeHPA deletes the HorizontalPodAutoscaler that the HPA class leaves, which
+// would go on scaling. A user who may read none is not stopped.
+func (c Cluster) removeHPA(ctx context.Context, pa *v1alpha1.PodAutoscaler) (found bool, err error) {
+	hpas := c.Kube.AutoscalingV2().HorizontalPodAutoscalers(pa.Namespace)
+	hpa, err := hpas.Get(ctx, pa.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsForbidden(err):
+		return false, nil
+	case err != nil || !metav1.IsControlledBy(hpa, pa):
+		return false, IgnoreNotFound(err)
+	}
+	return true, IgnoreNotFound(hpas.Delete(ctx, pa.Name, metav1.DeleteOptions{}))
 }
 
 // going reports whether a namespace is being deleted. Its Revisions can last

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -30,7 +29,7 @@ func (c Cluster) NoteShortages(ctx context.Context, p *Plan) {
 			free = c.freeOnNodes(ctx)
 		}
 		each := requestsOf(&pods[0])
-		room := c.quotaRoom(ctx, e.Namespace, each)
+		room := c.quotaRoom(ctx, e.Namespace, chargesOf(&pods[0]))
 		if len(free) > 0 {
 			var onNodes int64
 			for _, node := range free {
@@ -72,6 +71,18 @@ func requestsOf(pod *corev1.Pod) corev1.ResourceList {
 	return requests
 }
 
+// chargesOf is what a pod takes of a quota, under each name that a quota may use.
+func chargesOf(pod *corev1.Pod) corev1.ResourceList {
+	charges := corev1.ResourceList{"count/pods": *resource.NewQuantity(1, resource.DecimalSI)}
+	for name, amount := range requestsOf(pod) {
+		charges[name], charges[corev1.DefaultResourceRequestsPrefix+name] = amount, amount
+	}
+	for name, amount := range resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{}) {
+		charges["limits."+name] = amount
+	}
+	return charges
+}
+
 // freeOnNodes is what each node has left. Taints and selectors are not looked at, so it errs on the side of room.
 func (c Cluster) freeOnNodes(ctx context.Context) []corev1.ResourceList {
 	free := []corev1.ResourceList{}
@@ -104,11 +115,7 @@ func (c Cluster) quotaRoom(ctx context.Context, namespace string, each corev1.Re
 			continue
 		}
 		subtract(quota.Status.Hard, quota.Status.Used)
-		left := corev1.ResourceList{}
-		for name, amount := range quota.Status.Hard {
-			left[corev1.ResourceName(strings.TrimPrefix(string(name), corev1.DefaultResourceRequestsPrefix))] = amount
-		}
-		room = min(room, fit(each, left, true))
+		room = min(room, fit(each, quota.Status.Hard, true))
 	}
 	return room
 }
