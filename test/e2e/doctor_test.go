@@ -5,10 +5,16 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
 	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
@@ -50,4 +56,48 @@ func TestDoctorFindsWhatIsWrong(t *testing.T) {
 	operate(r, "migrate typo --to headroom -n "+r.Namespace)
 	typo.Get("")
 	waitDiagnosis(r, map[string]string{})
+}
+
+// It is serial because doctor looks at the whole cluster, where other tests break things on purpose.
+func TestDoctorNamesANamespaceFullOfInquiries(t *testing.T) {
+	r := rig.NewSerial(t)
+	r.Service("shop").Set("min-scale", "1").Create()
+	inquiries := r.Scaling.ScaleInquiries(r.Namespace)
+	forAll := func(do func(name string) error) {
+		var group errgroup.Group
+		group.SetLimit(8)
+		for i := range 200 {
+			group.Go(func() error { return do(fmt.Sprint("stuck-", i)) })
+		}
+		r.Must(group.Wait())
+	}
+	// The namespace could not be deleted otherwise.
+	t.Cleanup(func() {
+		forAll(func(name string) error {
+			_, err := inquiries.Patch(r.Ctx, name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+			if apierrors.IsNotFound(err) {
+				return nil
+			}
+			return err
+		})
+	})
+	forAll(func(name string) error {
+		stuck := &v1alpha1.ScaleInquiry{ObjectMeta: metav1.ObjectMeta{Name: name, Finalizers: []string{"example.com/hold"}}}
+		_, err := inquiries.Create(r.Ctx, stuck, metav1.CreateOptions{})
+		return err
+	})
+
+	for command, want := range map[string]string{
+		"doctor":  `(?m)^warning +scraping .*could not be asked in namespace ` + r.Namespace,
+		"list -A": "No live figures in namespace " + r.Namespace,
+	} {
+		r.Eventually(command+" names the namespace, and passes", func() error {
+			out, err := r.CLI(strings.Fields(command)...).CombinedOutput()
+			if err != nil {
+				return fmt.Errorf("%w: %s", err, out)
+			}
+			return matchesAll(string(out), want)
+		})
+	}
+	waitDiagnosis(r, map[string]string{"scraping": "warning"})
 }
