@@ -16,6 +16,7 @@ import (
 
 const (
 	podStart   = 10 * time.Second
+	latestLag  = 3 * time.Second
 	ingressLag = 5 * time.Second
 )
 
@@ -33,6 +34,8 @@ type controllers struct {
 	// tookTraffic is how many ready pods each Revision had when its traffic came, and movedAt when the last did.
 	tookTraffic map[string]int
 	movedAt     time.Time
+	// readySince is when the newest Revision turned ready.
+	readySince time.Time
 }
 
 // step goes against the flow of a change, so that each controller takes a second.
@@ -75,12 +78,14 @@ func (w *world) configure(config *memapi.Object) {
 			name, flow(templateOf(config)), serving.ServiceLabelKey, config.GetName(), serving.ConfigurationLabelKey)
 	}
 	w.merge(config, `status: {latestCreatedRevisionName: %s}`, name)
-	if text(revision, "status.verdict") == "True" {
+	if text(revision, "status.verdict") != "True" {
+		w.readySince = time.Now()
+	} else if time.Since(w.readySince) >= latestLag {
 		w.merge(config, `status: {latestReadyRevisionName: %s}`, name)
 	}
 }
 
-// revise passes a Revision's annotations on, and calls it ready once it has had the pods of its min-scale.
+// revise passes a Revision's annotations on, and calls it ready while it has the pods of its min-scale, or traffic.
 func (w *world) revise(revision *memapi.Object) {
 	name, annotations := revision.GetName(), revision.GetAnnotations()
 	pa := w.get("PodAutoscaler", name)
@@ -102,7 +107,7 @@ func (w *world) revise(revision *memapi.Object) {
 
 	status, reason := "Unknown", "Deploying"
 	switch ready, homeless := w.podsIn(name); {
-	case text(revision, "status.verdict") == "True", ready >= floorOf(annotations) && !w.crashes:
+	case w.tookTraffic[name] > 0, text(w.get(kindConfiguration, "shop"), "status.latestReadyRevisionName") == name, ready >= floorOf(annotations) && !w.crashes:
 		status, reason = "True", ""
 	case w.crashes && ready > 0:
 		status, reason = "False", "ExitCode1"

@@ -48,7 +48,7 @@ func TestDefaultClass(t *testing.T) {
 	inWorld(t, func(w *world) {
 		_, err := w.DefaultClass(w.t.Context(), "serving")
 		w.wantError(err, "reading Serving's settings in namespace serving")
-		for value, want := range map[string]string{"": autoscaling.KPA, " headroom\n": "headroom"} {
+		for want, value := range map[string]string{autoscaling.KPA: "", "headroom": " headroom\n"} {
 			w.put(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: serving, name: config-autoscaler}, data: {%s: %q}}`, DefaultClassKey, value)
 			if got, err := w.DefaultClass(w.t.Context(), "serving"); got != want || err != nil {
 				w.t.Errorf("%q gives %q: %v", value, got, err)

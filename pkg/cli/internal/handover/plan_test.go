@@ -139,6 +139,15 @@ func TestServingAcceptsEveryPlanAndASecondHasNothingToDo(t *testing.T) {
 	})
 }
 
+func TestANoteIsGivenOnceForAServiceAndItsRevisions(t *testing.T) {
+	has := keys("class=headroom scale-buffer=2")
+	inventory := inventoryOf(has, has, annotation.Class)
+	inventory.revisions[0].OwnerReferences = []metav1.OwnerReference{{Kind: kindConfiguration, Name: "shop", Controller: ptr.To(true)}}
+	if p, err := inventory.Plan(Options{To: autoscaling.KPA}); err != nil || !cmp.Equal(p.Notes, []string{"store/shop: The KPA ignores scale-buffer."}) {
+		t.Errorf("got %+v: %v", p, err)
+	}
+}
+
 func TestLinesDescribeEachEdit(t *testing.T) {
 	inventory := inventoryOf(keys("class=kpa"), keys("class=kpa headroom-migration={}"), autoscaling.KPA)
 	inventory.templates[0].spec.Name = "shop-1"

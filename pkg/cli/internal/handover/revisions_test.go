@@ -52,6 +52,16 @@ func TestAnEditThatServingDoesNotPassOnGoesToThePodAutoscaler(t *testing.T) {
 	})
 }
 
+func TestAUserWhoMayNotEditAPodAutoscalerWaitsForServing(t *testing.T) {
+	bothWays(t, func(w *world, to string) {
+		w.with(func() {
+			w.unsynced, w.faults["PATCH podautoscalers"] = true, refusal{http.StatusForbidden, "not yours"}
+		})
+		time.AfterFunc(2*syncPatience, func() { w.with(func() { w.unsynced = false }) })
+		w.must(w.moveRevisions(to))
+	})
+}
+
 func TestAnUnreachableRevisionIsNotWaitedFor(t *testing.T) {
 	bothWays(t, func(w *world, to string) {
 		w.with(func() {

@@ -56,7 +56,9 @@ func TestHeadroomsRevisionGetsNoFloor(t *testing.T) {
 func TestWithTooLittleRoomTheTrafficMovesToThePodsThatFit(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.deploy("class=headroom", 4)
-		w.with(func() { w.room = 6 })
+		// The second new pod is still starting when the first is ready.
+		w.with(func() { w.room = 5 })
+		time.AfterFunc(podStart+2*time.Second, func() { w.with(func() { w.room = 6 }) })
 		w.must(w.moveTemplates(autoscaling.KPA, false))
 		w.wantTook("shop-2", 2)
 		w.wantSaid("it took the traffic with 2 of 4 pods", true)
@@ -101,6 +103,15 @@ func TestARevisionThatNeverServesIsReported(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAnInterruptionIsNeverTolerated(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.deploy("class=headroom", 1)
+		ctx, cancel := context.WithTimeout(w.t.Context(), podStart/2)
+		defer cancel()
+		w.wantError(w.MoveTemplates(ctx, w.plan(Options{To: autoscaling.KPA}), patience, true), "is not ready")
+	})
 }
 
 func TestTrafficThatDoesNotMoveIsNeverTolerated(t *testing.T) {
@@ -175,7 +186,7 @@ func TestAConfigurationOfItsOwnIsMoved(t *testing.T) {
 
 // The first run stops as the Revisions move, as the new one warms, as the traffic moves, or in the window after.
 func TestASecondRunFinishesAnInterruptedOne(t *testing.T) {
-	for _, after := range []time.Duration{time.Second, 6 * time.Second, 10 * time.Second, 19 * time.Second, 40 * time.Second} {
+	for _, after := range []time.Duration{time.Second, 6 * time.Second, 10 * time.Second, 22 * time.Second, 40 * time.Second} {
 		t.Run(after.String(), func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				w.deploy("class=headroom min-scale=1", 3)
