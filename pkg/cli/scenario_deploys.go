@@ -40,7 +40,7 @@ func (f *deployFlags) addTo(flags *pflag.FlagSet) {
 	flags.Var((*typedDuration)(&f.duration), "rollout-duration", "Time over which Serving moves traffic to a new Revision (default: the Service's annotation)")
 	flags.Var((*typedDuration)(&f.ingressLag), "ingress-lag", "Time that traffic takes to follow the Route's status")
 	flags.Int32Var(&f.room, "room", 0, "Pods that the cluster has room for, terminating ones included (default: no limit)")
-	flags.Var((*typedDuration)(&f.nodeTime), "node-time", "Time after which a pod that finds no --room gets a new node (default: never)")
+	flags.Var((*typedDuration)(&f.nodeTime), "node-time", "Time after which a pod that finds no --room gets a new node; implies pod-is-always-schedulable (default: never)")
 }
 
 // check is told the Services, and the pods that each begins with.

@@ -1,9 +1,10 @@
-// Package engine owns the state of every Revision. It steps a Revision's
-// Scaler when a report arrives and once a second while it is awake, and
-// carries out the plan. A sleeping Revision costs no goroutine and no timer.
+// Package engine owns the state of every Service. It steps one when a report
+// arrives and once a second while it is awake, and carries out the plans. A
+// sleeping Service costs no goroutine and no timer.
 package engine
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/engine/record"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 )
 
 const (
@@ -35,13 +37,16 @@ type Observation struct {
 	Settings scaler.Settings
 	// Good is the annotations to fall back on if a later edit is bad.
 	Good map[string]string
-	// World leaves out what the Engine knows, such as Unheard, Allowance and Bounds.
+	// World leaves out what the Engine knows, such as Unheard.
 	World  scaler.World
 	Found  scaler.Found
 	Target Target
-	// Service names the Configuration, and Predecessor the Revision that this one takes over from, if any.
+	// Service names the Configuration, which never changes, and Predecessor the Revision that this one takes over from, if any.
 	Service     Key
 	Predecessor string
+	// View, if set, reads how the Service's Revisions stand together. It is called
+	// under the Service's lock, so that an older view never follows a newer one.
+	View func() (*rollout.Route, []rollout.Revision)
 	// Pool is the namespace's budgets, or nil.
 	Pool *Pool
 	// StartTime is how long its pods take to become ready, to be stored; 0 is not known.
@@ -56,13 +61,13 @@ type Engine struct {
 	unheard atomic.Bool
 	journal journal
 
-	// mu guards the maps alone, and is never held while a revision's lock is taken.
+	// mu guards the maps alone, and is never held while a service's lock is taken.
 	mu        sync.RWMutex
 	revisions map[Key]*revision
-	groups    map[Key]*group
+	services  map[Key]*service
 
-	ticks           workqueue.TypedDelayingInterface[*revision]
-	urgent, routine workqueue.TypedInterface[*revision]
+	ticks                  workqueue.TypedDelayingInterface[*service]
+	woken, urgent, routine workqueue.TypedInterface[*revision]
 }
 
 // New returns an Engine that takes the activators to be unheard until told otherwise.
@@ -72,8 +77,9 @@ func New(cluster Cluster, logger *zap.SugaredLogger) *Engine {
 		logger:    logger,
 		origin:    time.Now(),
 		revisions: map[Key]*revision{},
-		groups:    map[Key]*group{},
-		ticks:     workqueue.NewTypedDelayingQueue[*revision](),
+		services:  map[Key]*service{},
+		ticks:     workqueue.NewTypedDelayingQueue[*service](),
+		woken:     workqueue.NewTyped[*revision](),
 		urgent:    workqueue.NewTyped[*revision](),
 		routine:   workqueue.NewTyped[*revision](),
 	}
@@ -84,44 +90,53 @@ func New(cluster Cluster, logger *zap.SugaredLogger) *Engine {
 // Run works until ctx ends.
 func (e *Engine) Run(ctx context.Context) {
 	var workers sync.WaitGroup
-	work := func(n int, q workqueue.TypedInterface[*revision], do func(context.Context, *revision)) {
-		context.AfterFunc(ctx, q.ShutDown)
-		for range n {
-			workers.Go(func() {
-				for r, stop := q.Get(); !stop; r, stop = q.Get() {
-					if ctx.Err() == nil {
-						do(ctx, r)
-					}
-					q.Done(r)
-				}
-			})
-		}
-	}
-	work(1, e.ticks, e.tick)
-	work(urgentWorkers, e.urgent, e.grow)
-	work(routineWorkers, e.routine, e.settle)
+	work(ctx, &workers, 1, e.ticks, e.tick)
+	work(ctx, &workers, 1, e.woken, func(_ context.Context, r *revision) { e.update(r, func(time.Duration) {}) })
+	work(ctx, &workers, urgentWorkers, e.urgent, e.grow)
+	work(ctx, &workers, routineWorkers, e.routine, e.settle)
 	workers.Wait()
+}
+
+// work starts n workers on a queue.
+func work[T comparable](ctx context.Context, workers *sync.WaitGroup, n int, q workqueue.TypedInterface[T], do func(context.Context, T)) {
+	context.AfterFunc(ctx, q.ShutDown)
+	for range n {
+		workers.Go(func() {
+			for item, stop := q.Get(); !stop; item, stop = q.Get() {
+				if ctx.Err() == nil {
+					do(ctx, item)
+				}
+				q.Done(item)
+			}
+		})
+	}
 }
 
 // Sync brings a Revision up to date with the API, decides, and returns what
 // its status should say. Calls for one key must not overlap each other or Forget.
 func (e *Engine) Sync(key Key, o *Observation) Status {
 	r := e.lookup(key)
-	if r == nil || r.uid != o.UID {
+	isNew := r == nil || r.uid != o.UID
+	if isNew {
 		e.Forget(key)
 		r = newRevision(key, o, e.clock())
-		r.trail = e.journal.newTrail()
-		e.inherit(r, o)
+		r.trail, r.service = e.journal.newTrail(), e.acquire(Key{Namespace: key.Namespace, Name: cmp.Or(o.Service.Name, key.Name)})
+	}
+	s := r.service
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := e.clock()
+	if isNew {
+		e.inherit(c.Now, r, o)
 		e.mu.Lock()
 		e.revisions[key] = r
 		e.mu.Unlock()
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	c := e.clock()
 	e.join(r, o.Pool)
-	e.joinService(r, o.Service)
 	r.observe(c, o, e.cluster.Leads(key.Namespace))
+	if o.View != nil {
+		e.review(s, o.View)
+	}
 	e.step(c.Now, r)
 	return r.status
 }
@@ -133,11 +148,11 @@ func (e *Engine) Forget(key Key) {
 	delete(e.revisions, key)
 	e.mu.Unlock()
 	if r != nil {
-		r.mu.Lock()
-		defer r.mu.Unlock()
+		r.service.mu.Lock()
+		defer r.service.mu.Unlock()
 		r.gone = true
 		e.join(r, nil)
-		e.joinService(r, Key{})
+		e.release(r)
 	}
 }
 
@@ -145,8 +160,8 @@ func (e *Engine) Forget(key Key) {
 // Sync, or before any, those in its stored record.
 func (e *Engine) LastGood(key Key, uid types.UID, stored string) map[string]string {
 	if r := e.lookup(key); r != nil && r.uid == uid {
-		r.mu.Lock()
-		defer r.mu.Unlock()
+		r.service.mu.Lock()
+		defer r.service.mu.Unlock()
 		return r.good
 	}
 	rec, _ := record.Decode(stored, e.clock()) // An unreadable record has none.
@@ -158,7 +173,7 @@ func (e *Engine) Report(key Key, report observe.Report) {
 	if r := e.lookup(key); r != nil {
 		e.update(r, func(now time.Duration) {
 			r.trail.heardAt = now
-			r.scaler.Report(now, report)
+			r.Report(now, report)
 		})
 	}
 }

@@ -42,10 +42,10 @@ func TestASleepingRevisionHasNothingScheduled(t *testing.T) {
 		api.wantReplicas(0)
 
 		r := p.lookup(shop)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.ticking || r.scraping || r.probing || r.writing {
-			t.Errorf("still busy: ticking %v, scraping %v, probing %v, writing %v", r.ticking, r.scraping, r.probing, r.writing)
+		r.service.mu.Lock()
+		defer r.service.mu.Unlock()
+		if r.service.ticking || r.scraping || r.probing || r.writing {
+			t.Errorf("still busy: ticking %v, scraping %v, probing %v, writing %v", r.service.ticking, r.scraping, r.probing, r.writing)
 		}
 	})
 }

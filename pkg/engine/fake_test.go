@@ -159,7 +159,7 @@ func (p *process) sync() Status {
 	a.mu.Lock()
 	target := a.cached()
 	o := Observation{
-		UID: a.uid, Settings: a.settings, Good: a.good, Target: target,
+		UID: a.uid, Settings: a.settings, Good: a.good, Target: target, Service: shopService,
 		World: scaler.World{Ready: target.Replicas}, Found: scaler.Found{Phase: lifecycle.Active, Initialized: true, Serve: a.serve},
 	}
 	if target.Replicas == 0 {

@@ -46,7 +46,7 @@ type entry struct {
 	revision uint64
 }
 
-// journal holds the newest changes. Its lock is taken while a revision's is
+// journal holds the newest changes. Its lock is taken while a service's is
 // held, and never the other way round.
 type journal struct {
 	mu      sync.Mutex
@@ -90,7 +90,7 @@ func (j *journal) newTrail() trail {
 // track follows each decision.
 func (r *revision) track(now time.Duration) {
 	t := &r.trail
-	wanted := r.leading && r.plan.Replicas != r.target.Replicas
+	wanted := r.leading && r.Plan.Replicas != r.target.Replicas
 	if wanted && !t.wanted {
 		t.wantedAt = now
 	}
@@ -102,11 +102,11 @@ func (r *revision) track(now time.Duration) {
 
 // cause is the reason for writing the present plan.
 func (r *revision) cause() cause {
-	why := rule{reason: r.plan.Reason}
-	if why.reason == r.plan.Decision.Reason {
-		why.by = r.plan.Decision.By
+	why := rule{reason: r.Plan.Reason}
+	if why.reason == r.Plan.Decision.Reason {
+		why.by = r.Plan.Decision.By
 	}
-	return cause{unique.Make(why), float32(r.plan.Load.Newest)}
+	return cause{unique.Make(why), float32(r.Plan.Load.Newest)}
 }
 
 // note records the change, if there is one, that a newer view of the Deployment brings.
@@ -121,7 +121,7 @@ func (r *revision) note(now time.Duration, next Target) {
 	if own {
 		e.cause = r.attempt.cause
 	} else {
-		e.cause = cause{unique.Make(rule{reason: ByOther}), float32(r.plan.Load.Newest)}
+		e.cause = cause{unique.Make(rule{reason: ByOther}), float32(r.Plan.Load.Newest)}
 	}
 	if scaled := t.journal.add(e); own && scaled != nil {
 		scaled(e.to > e.from, now-t.wantedAt)
@@ -149,9 +149,9 @@ func (e *Engine) Moves(key Key, since time.Time, most int) (moves []Move, known 
 	if r == nil {
 		return nil, time.Now()
 	}
-	r.mu.Lock()
+	r.service.mu.Lock()
 	id, ledAt := r.trail.id, r.ledAt
-	r.mu.Unlock()
+	r.service.mu.Unlock()
 
 	c, j := e.clock(), &e.journal
 	wall := func(at time.Duration) time.Time { return c.Wall.Add(at - c.Now) }

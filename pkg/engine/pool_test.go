@@ -74,9 +74,9 @@ func (m *team) pass(d time.Duration) {
 	for range d / time.Second {
 		var members []allocate.Member
 		for _, n := range m.tenants {
-			members = append(members, allocate.Member{Name: n.name, Cost: []int64{1}, Asked: n.target.Replicas, Live: n.target.Replicas, Terminating: n.leaving()})
+			members = append(members, allocate.Member{Bid: allocate.Bid{Name: n.name, Asked: n.target.Replicas}, Cost: []int64{1}, Live: n.target.Replicas, Terminating: n.leaving()})
 		}
-		m.pool.Reset([]allocate.Limit{{Budget: "gpus", Amount: int64(m.gpus)}}, members)
+		m.pool.Reset([]allocate.Limit{{Name: "gpus", Amount: int64(m.gpus)}}, members)
 		for _, n := range m.tenants {
 			synctest.Wait()
 			o := &Observation{Settings: n.settings, Target: n.target, Pool: m.pool, World: scaler.World{Ready: n.target.Replicas, Unrouted: n.unrouted}}

@@ -2,14 +2,12 @@ package engine
 
 import (
 	"maps"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/headroom-autoscaler/headroom/pkg/engine/record"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
 
@@ -17,18 +15,15 @@ import (
 type revision struct {
 	key Key
 	uid types.UID
+	// service is its Service, whose lock guards all that follows.
+	service *service
 
-	mu     sync.Mutex
-	scaler *scaler.Scaler
-	world  scaler.World
-	good   map[string]string
-	plan   scaler.Plan
+	scaler.Member
+	good map[string]string
 	shown
 	trail trail
 
-	group     *group
 	pool      *Pool
-	allowance allocate.Allowance
 	unseen    unseen
 	startTime time.Duration
 
@@ -44,11 +39,13 @@ type revision struct {
 	// ledAt is when this process began to lead it, if leading is set.
 	ledAt         time.Duration
 	leading, gone bool
-	retry         retry
-	scrapedAt     time.Duration
+	// active is set while it is among those that its Service steps, and viewed while it has a part in the Service's view.
+	active, viewed bool
+	retry          retry
+	scrapedAt      time.Duration
 	// Each of these is set while such work is queued or under way, so that there is one at a time.
-	ticking, writing, scraping, probing bool
-	polls                               [observe.Sources]polling
+	writing, scraping, probing bool
+	polls                      [observe.Sources]polling
 }
 
 // attempt is a write that has been sent.
@@ -63,21 +60,21 @@ type attempt struct {
 func newRevision(key Key, o *Observation, c record.Clock) *revision {
 	r := &revision{key: key, uid: o.UID, target: o.Target, recordedAt: c.Now - recordEvery}
 	r.readRecord(c)
-	r.scaler = scaler.Recover(c.Now, o.Settings, o.Found, r.stored.Memory, o.Target.Replicas)
+	r.Name, r.Scaler = key.Name, scaler.Recover(c.Now, o.Settings, o.Found, r.stored.Memory, o.Target.Replicas)
 	return r
 }
 
 // observe takes in what the API says.
 func (r *revision) observe(c record.Clock, o *Observation, leading bool) {
-	r.scaler.Configure(o.Settings)
-	r.world, r.good, r.startTime = o.World, o.Good, o.StartTime
+	r.Configure(o.Settings)
+	r.World, r.good, r.startTime = o.World, o.Good, o.StartTime
 	r.adopt(c, o.Target)
 	if leading && !r.leading {
 		r.ledAt = c.Now
 		r.readRecord(c)
-		r.scaler.TakeOver(c.Now, o.Found, r.stored.Memory, r.target.Replicas)
+		r.TakeOver(c.Now, o.Found, r.stored.Memory, r.target.Replicas)
 	}
-	r.leading, r.world.Unscraped = leading, !leading && o.Found.Serve
+	r.leading, r.World.Unscraped = leading, !leading && o.Found.Serve
 	if leading && !maps.Equal(r.good, r.stored.Settings) {
 		r.outdated, r.recordDue = true, c.Now
 	}
@@ -102,12 +99,13 @@ func (r *revision) adopt(c record.Clock, t Target) {
 		r.outdated = !maps.Equal(r.good, r.stored.Settings)
 	case !same || t.Record != known:
 		r.readRecord(c)
-		r.scaler.Restore(c.Now, r.stored.Memory, t.Replicas)
+		r.Restore(c.Now, r.stored.Memory, t.Replicas)
 	}
-	r.scaler.Scaled(c.Now, t.Replicas)
+	r.Scaled(c.Now, t.Replicas)
 }
 
-// unsettled reports whether a Revision has something left to do before it sleeps.
-func (r *revision) unsettled() bool {
-	return r.leading && (r.outdated || r.candidate != r.status.Verdict || r.unseen.shed > 0)
+// idle reports whether a Revision sleeps, and has nothing left to do.
+func (r *revision) idle() bool {
+	busy := r.leading && (r.outdated || r.candidate != r.status.Verdict || r.unseen.pods > 0)
+	return r.Plan.Asleep && !busy
 }

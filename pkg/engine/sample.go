@@ -29,13 +29,13 @@ func (e *Engine) Sample(key Key) (Sample, bool) {
 	if r == nil {
 		return Sample{}, false
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	sizing, traffic := &r.scaler.Settings().Sizing, r.scaler.Traffic()
+	r.service.mu.Lock()
+	defer r.service.mu.Unlock()
+	sizing, traffic := &r.Settings().Sizing, r.Traffic()
 	_, polled := sizing.Polled()
 	return Sample{
-		Epoch: r.trail.id, Traffic: traffic, Replicas: r.target.Replicas, StartTime: r.world.StartTime,
-		Load:   usage.Load{InFlight: traffic.InFlight, Slots: sizing.Slots, Fills: r.plan.Load.Newest / sizing.Capacity, Working: r.plan.Working()},
+		Epoch: r.trail.id, Traffic: traffic, Replicas: r.target.Replicas, StartTime: r.World.StartTime,
+		Load:   usage.Load{InFlight: traffic.InFlight, Slots: sizing.Slots, Fills: r.Plan.Load.Newest / sizing.Capacity, Working: r.Plan.Working()},
 		Polled: polled && sizing.Slots == 0 || slices.ContainsFunc(sizing.Extra, observe.Measure.IsGauge),
 	}, true
 }

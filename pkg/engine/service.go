@@ -9,125 +9,86 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 )
 
-// group is a Service that has several Revisions at work. One with a single
-// Revision has no group, and costs nothing.
-//
-// Its lock is taken while a revision's is held, and never the other way round.
-type group struct {
+// service is the Engine's state for one Service. Its lock guards its Revisions
+// too. It is held for a whole step, never during I/O, and never with another Service's.
+type service struct {
 	key Key
+	// revisions counts those that belong to it, and is guarded by Engine.mu.
+	revisions int
 
-	mu      sync.Mutex
-	service rollout.Service
-
-	// names is its Revisions, and joined counts those that decide under it. Both are guarded by Engine.mu.
-	names  []string
-	joined int
+	mu    sync.Mutex
+	state scaler.Service
+	// snapshot has a Member for each of active, which leaves out the sleepers that have no part in the view.
+	snapshot scaler.Snapshot
+	active   []*revision
+	// ticking is set while a tick is queued.
+	ticking bool
 }
 
-// ObserveService takes in what the API says of a Service's Revisions, oldest
-// first, and has them decide again. Calls for one key must not overlap.
-func (e *Engine) ObserveService(key Key, route rollout.Route, revisions []rollout.Revision) {
-	e.mu.RLock()
-	g := e.groups[key]
-	e.mu.RUnlock()
-	if len(revisions) < 2 {
-		if revisions = nil; g == nil {
-			return
-		}
-	}
-	names := make([]string, len(revisions))
-	for i := range revisions {
-		names[i] = revisions[i].Name
-	}
-
-	isNew := g == nil
-	if isNew {
-		g = &group{key: key}
-	}
-	g.mu.Lock()
-	g.service.Observe(route, revisions)
-	g.mu.Unlock()
-	if isNew {
-		// Traffic may have moved already, and the first to decide needs to know the others' load.
-		e.each(key.Namespace, names, func(r *revision) {
-			g.service.Report(e.now(), r.key.Name, r.scaler.State(&r.world, &r.plan))
-		})
-	}
-
+// acquire returns the Service of a new Revision.
+func (e *Engine) acquire(key Key) *service {
 	e.mu.Lock()
-	affected := slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.names, names))))
-	if g.names, e.groups[key] = names, g; len(names) == 0 {
-		delete(e.groups, key)
+	defer e.mu.Unlock()
+	s := e.services[key]
+	if s == nil {
+		s = &service{key: key}
+		e.services[key] = s
 	}
-	e.mu.Unlock()
-	e.each(key.Namespace, affected, func(r *revision) {
-		e.joinService(r, key)
-		e.step(e.now(), r)
-	})
+	s.revisions++
+	return s
 }
 
-// each calls do with the lock held, for those of the Revisions that are known.
-func (e *Engine) each(namespace string, names []string, do func(*revision)) {
-	for _, name := range names {
-		if r := e.lookup(Key{Namespace: namespace, Name: name}); r != nil {
-			r.mu.Lock()
-			if !r.gone {
-				do(r)
-			}
-			r.mu.Unlock()
-		}
-	}
-}
-
-// joinService moves a Revision to its Service's group, if there is one that
-// counts it, and otherwise out of any. The caller holds r.mu.
-func (e *Engine) joinService(r *revision, key Key) {
+// release takes a Revision that is gone out of its Service. The caller holds the Service's lock.
+func (e *Engine) release(r *revision) {
+	s := r.service
+	s.prune()
 	e.mu.Lock()
-	g, old := e.groups[key], r.group
-	if g != nil && !slices.Contains(g.names, r.key.Name) {
-		g = nil
+	defer e.mu.Unlock()
+	if s.revisions--; s.revisions == 0 {
+		delete(e.services, s.key)
 	}
-	if g != nil {
-		g.joined++
+}
+
+// review takes in a new view of a Service. Those who leave it take one more step, which ends their part.
+func (e *Engine) review(s *service, view func() (*rollout.Route, []rollout.Revision)) {
+	s.snapshot.Route, s.snapshot.Revisions = view()
+	for _, r := range s.active {
+		r.viewed = false
 	}
-	if old != nil {
-		if old.joined--; old.joined == 0 && e.groups[old.key] == old {
-			delete(e.groups, old.key)
+	for i := range s.snapshot.Revisions {
+		if r := e.sibling(s, s.snapshot.Revisions[i].Name); r != nil {
+			r.viewed = true
+			s.activate(r)
 		}
 	}
-	e.mu.Unlock()
+}
 
-	if r.group = g; old != nil && old != g {
-		old.mu.Lock()
-		old.service.Withdraw(r.key.Name)
-		old.mu.Unlock()
+// sibling returns the Revision of a Service that has a name, or nil.
+func (e *Engine) sibling(s *service, name string) *revision {
+	if r := e.lookup(Key{Namespace: s.key.Namespace, Name: name}); r != nil && r.service == s {
+		return r
+	}
+	return nil
+}
+
+func (s *service) activate(r *revision) {
+	if !r.active && !r.gone {
+		r.active, s.active, s.snapshot.Members = true, append(s.active, r), append(s.snapshot.Members, &r.Member)
 	}
 }
 
-// stepScaler decides within the Revision's Service. The caller holds r.mu.
-func (r *revision) stepScaler(now time.Duration) scaler.Plan {
-	if r.group == nil {
-		r.world.Bounds = rollout.Bounds{}
-		return r.scaler.Step(now, r.world)
+// prune leaves out of later steps the Revisions that those would not change.
+func (s *service) prune() {
+	for i, r := range slices.Backward(s.active) {
+		if r.gone || r.idle() && !r.viewed {
+			r.active, s.active, s.snapshot.Members = false, slices.Delete(s.active, i, i+1), slices.Delete(s.snapshot.Members, i, i+1)
+		}
 	}
-	r.group.mu.Lock()
-	defer r.group.mu.Unlock()
-	return r.scaler.StepIn(now, &r.world, &r.group.service, r.key.Name)
 }
 
-// serviceLoad is the load on all Revisions of the Revision's Service. The caller holds r.mu.
-func (r *revision) serviceLoad() float64 {
-	if r.group == nil {
-		return r.plan.Load.Newest
-	}
-	r.group.mu.Lock()
-	defer r.group.mu.Unlock()
-	return r.group.service.Load()
-}
-
-// inherit gives a new Revision, which nothing else knows of yet, what its predecessor has learned of the traffic.
-func (e *Engine) inherit(r *revision, o *Observation) {
-	if o.Target.Record == "" && !o.Found.Initialized {
-		e.each(r.key.Namespace, []string{o.Predecessor}, func(from *revision) { r.scaler.Inherit(e.now(), from.scaler) })
+// inherit gives a new Revision what its predecessor has learned of the traffic. The caller holds the Service's lock.
+func (e *Engine) inherit(now time.Duration, r *revision, o *Observation) {
+	if from := e.sibling(r.service, o.Predecessor); from != nil && o.Target.Record == "" && !o.Found.Initialized {
+		r.Inherit(now, from.Scaler)
 	}
 }

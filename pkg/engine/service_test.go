@@ -20,14 +20,16 @@ var (
 // deploy tells a process of a new Revision that has one ready pod, and returns its plan. It writes nothing, as its Deployment is not the fake's.
 func (p *process) deploy(oldPods int32) Status {
 	sizing := p.api.settings.Sizing
-	p.ObserveService(shopService,
-		rollout.Route{Present: rollout.Split{shop.Name: 100}, Latest: 100, Candidates: []string{shop.Name, shopNext.Name}, Settled: true},
-		[]rollout.Revision{
-			{Name: shop.Name, Sizing: sizing, Asked: oldPods, Placed: oldPods, Ready: oldPods, Initialized: true},
-			{Name: shopNext.Name, Sizing: sizing, Asked: 1, Placed: 1, Ready: 1},
-		})
+	view := func() (*rollout.Route, []rollout.Revision) {
+		return &rollout.Route{Present: rollout.Split{shop.Name: 100}, Latest: 100, Candidates: []string{shop.Name, shopNext.Name}, Settled: true},
+			[]rollout.Revision{
+				{Name: shop.Name, Sizing: sizing, Asked: oldPods, Placed: oldPods, Ready: oldPods, Initialized: true},
+				{Name: shopNext.Name, Sizing: sizing, Asked: 1, Placed: 1, Ready: 1},
+			}
+	}
 	return p.Sync(shopNext, &Observation{
 		UID: "second", Settings: p.api.settings, Target: Target{Replicas: 1}, World: scaler.World{Ready: 1}, Service: shopService, Predecessor: shop.Name,
+		View: view,
 	})
 }
 
@@ -49,17 +51,14 @@ func TestAServiceIsForgottenWithItsRevisions(t *testing.T) {
 		api := newAPI(t, 2, nil)
 		p := api.start(false)
 		defer p.kill()
-		for name, end := range map[string]func(){
-			"down to one": func() { p.ObserveService(shopService, rollout.Route{}, []rollout.Revision{{Name: shopNext.Name}}) },
-			"deleted":     func() { p.Forget(shop); p.Forget(shopNext) },
-		} {
-			p.sync()
-			if p.deploy(2); len(p.groups) != 1 {
-				t.Fatalf("%s: there are %d groups during the deploy", name, len(p.groups))
-			}
-			if end(); len(p.groups) != 0 {
-				t.Errorf("%s: a group is left", name)
-			}
+		if p.deploy(2); len(p.services) != 1 {
+			t.Fatalf("there are %d Services during the deploy", len(p.services))
+		}
+		if p.Forget(shop); len(p.services[shopService].active) != 1 {
+			t.Error("the Service still steps a Revision that is gone")
+		}
+		if p.Forget(shopNext); len(p.services) != 0 {
+			t.Error("the Service is left")
 		}
 	})
 }
@@ -73,19 +72,22 @@ func TestPodsCountAgainstTheSurgeBeforeTheyAreSeen(t *testing.T) {
 			s.Policy.Min = 5
 		}
 		old, next := m.add("old", 2, settings), m.add("next", 1, settings)
-		key := Key{Name: "shop"}
+		var view func() (*rollout.Route, []rollout.Revision)
 		sync := func(n *tenant, ready int32, found scaler.Found) {
-			m.engine.Sync(Key{Name: n.name}, &Observation{Settings: n.settings, Target: n.target, World: scaler.World{Ready: ready}, Found: found, Service: key})
+			m.engine.Sync(Key{Name: n.name}, &Observation{
+				Settings: n.settings, Target: n.target, World: scaler.World{Ready: ready}, Found: found, Service: Key{Name: "shop"}, View: view,
+			})
 			synctest.Wait()
 		}
 		see := func(placed, terminating int32) {
-			m.engine.ObserveService(key,
-				rollout.Route{Present: rollout.Split{old.name: 100}, Latest: 100, Candidates: []string{old.name, next.name}, Settled: true},
-				[]rollout.Revision{
-					{Name: old.name, Sizing: old.settings.Sizing, Asked: old.target.Replicas, Placed: placed, Ready: placed, Terminating: terminating, Initialized: true},
-					{Name: next.name, Sizing: next.settings.Sizing, Asked: 1, Placed: 1, Ready: 1},
-				})
-			synctest.Wait()
+			view = func() (*rollout.Route, []rollout.Revision) {
+				return &rollout.Route{Present: rollout.Split{old.name: 100}, Latest: 100, Candidates: []string{old.name, next.name}, Settled: true},
+					[]rollout.Revision{
+						{Name: old.name, Sizing: old.settings.Sizing, Asked: old.target.Replicas, Placed: placed, Ready: placed, Terminating: terminating, Initialized: true},
+						{Name: next.name, Sizing: next.settings.Sizing, Asked: 1, Placed: 1, Ready: 1},
+					}
+			}
+			sync(next, 1, scaler.Found{})
 		}
 
 		sync(old, 2, scaler.Found{Phase: lifecycle.Active, Initialized: true})
@@ -93,7 +95,6 @@ func TestPodsCountAgainstTheSurgeBeforeTheyAreSeen(t *testing.T) {
 
 		// The deploy comes before the cache shows the three new pods, and two of them make way.
 		see(2, 0)
-		sync(next, 1, scaler.Found{})
 		time.Sleep(seenWithin - time.Millisecond)
 		synctest.Wait()
 		m.want(3, 1)

@@ -34,16 +34,16 @@ func NewShadow(readers Readers, logger *zap.SugaredLogger) *Shadow {
 // only the first time: that is the count to start from.
 func (s *Shadow) Follow(key Key, o *Observation) {
 	seen := *o
-	seen.Target = Target{Replicas: o.Target.Replicas}
+	seen.Target, seen.View = Target{Replicas: o.Target.Replicas}, nil
 	if r := s.lookup(key); r != nil && r.uid == o.UID {
-		r.mu.Lock()
+		r.service.mu.Lock()
 		seen.Target = r.target
-		if r.plan.Reason == scaler.ByHandshake {
+		if r.Plan.Reason == scaler.ByHandshake {
 			// A pod that never becomes ready is kept until the progress deadline,
 			// and a dry run's never would.
 			seen.World.Ready = max(seen.World.Ready, 1)
 		}
-		r.mu.Unlock()
+		r.service.mu.Unlock()
 	}
 	s.Sync(key, &seen)
 }

@@ -14,18 +14,20 @@ func (e *Engine) Snapshot(key Key, uid types.UID) (explain.Facts, bool) {
 	if r == nil || r.uid != uid || !e.cluster.Leads(key.Namespace) {
 		return explain.Facts{}, false
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.service.mu.Lock()
+	defer r.service.mu.Unlock()
 	c := e.clock()
-	s := explain.Facts{Settings: *r.scaler.Settings(), World: r.world, Plan: r.plan, DataAge: r.plan.DataAge}
-	s.World.Unrouted, s.ServiceLoad = s.World.Unrouted && !s.World.Bounds.Routed, r.serviceLoad()
-	if until := r.plan.Decision.HeldUntil; until > 0 {
+	s := explain.Facts{Settings: *r.Settings(), World: r.World, Plan: r.Plan, DataAge: r.Plan.DataAge, ServiceLoad: r.Plan.Load.Newest}
+	if load, several := r.service.state.Load(); several {
+		s.ServiceLoad = load
+	}
+	if until := r.Plan.Decision.HeldUntil; until > 0 {
 		s.HeldUntil = c.Wall.Add(until - c.Now)
 	}
 	if s.Plan.Asleep && s.Plan.Gap == scaler.Warming {
 		s.Plan.Gap = scaler.NoGap // It ends by itself, but a sleeping Revision takes no step to notice.
 	}
-	if r.plan.DataAge == 0 && r.plan.Load.Newest > 0 {
+	if r.Plan.DataAge == 0 && r.Plan.Load.Newest > 0 {
 		s.DataAge = c.Now - r.trail.heardAt
 	}
 	return s, r.leading && !r.gone

@@ -60,7 +60,7 @@ type shown struct {
 
 // show brings the Status up to date with the plan, and reports whether it changed.
 func (r *revision) show(now time.Duration) bool {
-	p := &r.plan
+	p := &r.Plan
 	if !p.Probe {
 		r.activeAt = now
 	}
@@ -72,7 +72,7 @@ func (r *revision) show(now time.Duration) bool {
 		Activators: p.Activators, Verdict: r.status.Verdict, Unreadable: r.unreadable,
 		Unwritten: r.retry.unwritten(r.target.Replicas),
 	}
-	next.Rollout, next.Need = r.world.Bounds.Progress, r.world.Bounds.Need
+	next.Rollout, next.Need = p.Role.Progress, p.Role.Need
 	if next.Replicas != r.status.Replicas || next.Verdict.Reason == "" || p.Asleep || now-r.candidateAt >= showAfter {
 		next.Verdict = r.candidate
 	}

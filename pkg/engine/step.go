@@ -6,73 +6,110 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 )
 
 // update applies a change to a Revision and decides again.
 func (e *Engine) update(r *revision, change func(now time.Duration)) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.service.mu.Lock()
+	defer r.service.mu.Unlock()
 	now := e.now()
 	change(now)
 	e.step(now, r)
 }
 
-// step decides, and queues what the plan calls for. The caller holds r.mu.
+// step decides for a Revision and its Service. The caller holds the Service's lock.
 func (e *Engine) step(now time.Duration, r *revision) {
-	if r.gone {
-		return
-	}
-	if !r.leading {
-		// A standby follows the activators alone, and leaves the pods in peace.
-		r.scaler.Scraped(now, observe.Scrape{})
-	}
-	r.world.Unheard = e.unheard.Load()
-	r.world.StartTime = cmp.Or(r.startTime, r.stored.StartTime)
-	r.world.Starting = max(cmp.Or(r.world.Admitted, r.target.Replicas)-r.world.Ready, 0)
-	r.decide(now)
-	r.track(now)
-	if !r.leading || r.plan.Replicas == r.target.Replicas && !r.outdated {
-		r.retry = retry{} // There is nothing left to write.
-	}
-
-	r.untold = r.show(now) || r.untold
-	if r.leading {
-		// A status write would compete with the growth that it tells of, so it follows, unless that fails.
-		if r.untold && (r.plan.Replicas <= r.target.Replicas || r.retry.cause != "") {
-			r.untold = false
-			e.cluster.Changed(r.key)
+	if s := r.service; !r.gone {
+		if s.snapshot.Budget = nil; r.pool != nil {
+			s.snapshot.Budget = r.pool
 		}
-		e.queueWrite(now, r)
-	}
-	if !r.ticking && (!r.plan.Asleep || r.unsettled()) {
-		r.ticking = true
-		e.ticks.AddAfter(r, tickEvery-now%tickGrid)
+		s.activate(r)
+		e.stepService(now, s)
 	}
 }
 
-// tick is a waking Revision's once-a-second turn.
-func (e *Engine) tick(ctx context.Context, r *revision) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	now := e.now()
-	r.ticking = false
-	if r.leading {
-		r.checkRecord(now)
+// stepService decides, and queues what the plans call for.
+func (e *Engine) stepService(now time.Duration, s *service) {
+	for _, r := range s.active {
+		e.prepare(now, r)
 	}
-	e.step(now, r)
-	if r.gone || !r.leading || !e.cluster.Leads(r.key.Namespace) {
+	s.state.Step(now, &s.snapshot)
+	for _, r := range s.active {
+		e.act(now, r)
+		if !s.ticking && !r.idle() {
+			s.ticking = true
+			e.ticks.AddAfter(s, tickEvery-now%tickGrid)
+		}
+	}
+	s.prune()
+}
+
+// prepare adds to a Revision's World what only the Engine knows.
+func (e *Engine) prepare(now time.Duration, r *revision) {
+	if !r.leading {
+		// A standby follows the activators alone, and leaves the pods in peace.
+		r.Scraped(now, observe.Scrape{})
+	}
+	r.unseen.expire(now)
+	w, coming := &r.World, r.target.Replicas
+	if w.Shortage == rollout.NoQuota && w.Placed > 0 {
+		coming = w.Placed
+	}
+	w.Starting, w.StartTime = max(coming-w.Ready, 0), cmp.Or(r.startTime, r.stored.StartTime)
+	w.Unheard, w.Writing, w.Unseen = e.unheard.Load(), r.inDoubt(), r.unseen.pods
+}
+
+// act queues what a Revision's plan calls for.
+func (e *Engine) act(now time.Duration, r *revision) {
+	r.track(now)
+	if !r.leading || r.Plan.Replicas == r.target.Replicas && !r.outdated {
+		r.retry = retry{} // There is nothing left to write.
+	}
+	r.untold = r.show(now) || r.untold
+	if !r.leading {
 		return
 	}
+	// A status write would compete with the growth that it tells of, so it follows, unless that fails.
+	if r.untold && (r.Plan.Replicas <= r.target.Replicas || r.retry.cause != "") {
+		r.untold = false
+		e.cluster.Changed(r.key)
+	}
+	e.queueWrite(now, r)
+}
 
+// tick is a waking Service's once-a-second turn.
+func (e *Engine) tick(ctx context.Context, s *service) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := e.now()
+	s.ticking = false
+	for _, r := range s.active {
+		if r.leading {
+			r.checkRecord(now)
+		}
+	}
+	if e.stepService(now, s); !e.cluster.Leads(s.key.Namespace) {
+		return
+	}
+	for _, r := range s.active {
+		if r.leading {
+			e.read(ctx, now, r)
+		}
+	}
+}
+
+// read starts the scrapes, polls and probes that are due.
+func (e *Engine) read(ctx context.Context, now time.Duration, r *revision) {
 	// Ticks drift a little, so a scrape is due half a tick early.
-	if every := r.plan.ScrapeEvery; every > 0 && !r.scraping && now-r.scrapedAt >= every-tickEvery/2 {
+	if every := r.Plan.ScrapeEvery; every > 0 && !r.scraping && now-r.scrapedAt >= every-tickEvery/2 {
 		r.scraping, r.scrapedAt = true, now
 		go e.scrape(ctx, r)
 	}
 	e.poll(ctx, now, r)
-	if r.plan.Probe && !r.probing {
+	if r.Plan.Probe && !r.probing {
 		r.probing = true
-		go e.probe(ctx, r, r.scaler.Settings().Lifecycle.BurstCapacity < 0)
+		go e.probe(ctx, r, r.Settings().Lifecycle.BurstCapacity < 0)
 	}
 }
 
@@ -80,7 +117,7 @@ func (e *Engine) scrape(ctx context.Context, r *revision) {
 	round := e.cluster.Scrape(ctx, r.key)
 	e.update(r, func(now time.Duration) {
 		r.scraping, r.trail.heardAt = false, now
-		r.scaler.Scraped(now, round)
+		r.Scraped(now, round)
 	})
 }
 
@@ -91,7 +128,7 @@ func (e *Engine) probe(ctx context.Context, r *revision, always bool) {
 		r.probing = false
 		// An answer proves nothing if the Revision was active again meanwhile.
 		if ok && r.activeAt <= began {
-			r.scaler.Probed(now, proxyFor)
+			r.Probed(now, proxyFor)
 		}
 	})
 }

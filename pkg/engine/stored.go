@@ -38,7 +38,7 @@ func (r *revision) readRecord(c record.Clock) {
 
 // checkRecord notes whether the stored record has fallen behind.
 func (r *revision) checkRecord(now time.Duration) {
-	memory := r.scaler.Memory(now, r.target.Replicas)
+	memory := r.Memory(now, r.target.Replicas)
 	outdated := memory.Outdates(&r.stored.Memory) || !maps.Equal(r.good, r.stored.Settings) ||
 		r.target.Record != "" && r.stored.Replicas != r.target.Replicas || r.unreadable != ""
 	if outdated && !r.outdated {

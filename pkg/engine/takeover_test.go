@@ -46,10 +46,10 @@ func (s *successor) lead() { s.observe(wallAt(s.now), &s.seen, true) }
 // runUntil returns the count that is planned at the end.
 func (s *successor) runUntil(end time.Duration, inFlight float64) int32 {
 	for ; s.now < end; s.now += time.Second {
-		s.scaler.Report(s.now, observe.Report{Source: "activator", Concurrency: inFlight})
-		s.decide(s.now)
+		s.Report(s.now, observe.Report{Source: "activator", Concurrency: inFlight})
+		new(scaler.Service).Step(s.now, &scaler.Snapshot{Members: []*scaler.Member{&s.Member}})
 	}
-	return s.plan.Replicas
+	return s.Plan.Replicas
 }
 
 func TestAPeakThatNoRecordHoldsKeepsItsDelay(t *testing.T) {
@@ -75,7 +75,7 @@ func TestTheHoldForALostRecordSurvivesARestart(t *testing.T) {
 	first := newSuccessor(0, policy, "{")
 	first.lead()
 	first.runUntil(time.Minute, 1)
-	text := record.Encode(&record.Record{Replicas: 7, Memory: first.scaler.Memory(first.now, 7)}, wallAt(first.now))
+	text := record.Encode(&record.Record{Replicas: 7, Memory: first.Memory(first.now, 7)}, wallAt(first.now))
 
 	second := newSuccessor(2*time.Minute, policy, text)
 	second.lead()
@@ -85,7 +85,7 @@ func TestTheHoldForALostRecordSurvivesARestart(t *testing.T) {
 	if got := second.runUntil(10*time.Minute+5*time.Second, 1); got != 6 {
 		t.Errorf("after it: %d pods, want 6", got)
 	}
-	if lost := second.scaler.Memory(second.now, 7).LostAt; lost != nil {
+	if lost := second.Memory(second.now, 7).LostAt; lost != nil {
 		t.Errorf("the next record would still say that one was lost at %s", *lost)
 	}
 }

@@ -8,7 +8,7 @@ const seenWithin = 2 * time.Second
 // unseen is the pods that a Revision gave up before its Pool or its Service could have counted them.
 type unseen struct {
 	until time.Duration
-	shed  int32
+	pods  int32
 }
 
 func (u *unseen) moved(now time.Duration, from, to int32) {
@@ -16,12 +16,12 @@ func (u *unseen) moved(now time.Duration, from, to int32) {
 	if to > from {
 		u.until = now + seenWithin
 	} else if now < u.until {
-		u.shed += from - to
+		u.pods += from - to
 	}
 }
 
 func (u *unseen) expire(now time.Duration) {
 	if now >= u.until {
-		u.shed = 0
+		u.pods = 0
 	}
 }

@@ -24,20 +24,20 @@ const (
 
 // queueWrite queues the Revision if its Deployment differs from the plan. The
 // queues hold no count: a write sends the plan of its own moment, so nothing
-// is replayed after an outage. The caller holds r.mu.
+// is replayed after an outage. The caller holds the Service's lock.
 func (e *Engine) queueWrite(now time.Duration, r *revision) {
 	switch {
 	case r.writing || r.paused(now):
-	case r.plan.Replicas > r.target.Replicas:
+	case r.Plan.Replicas > r.target.Replicas:
 		e.urgent.Add(r)
-	case r.plan.Replicas < r.target.Replicas || r.outdated && now >= r.recordDue:
+	case r.Plan.Replicas < r.target.Replicas || r.outdated && now >= r.recordDue:
 		e.routine.Add(r)
 	}
 }
 
 // paused reports whether the plan's write must wait after one that failed.
 func (r *revision) paused(now time.Duration) bool {
-	return r.retry.waits(now, r.plan.Replicas > r.target.Replicas)
+	return r.retry.waits(now, r.Plan.Replicas > r.target.Replicas)
 }
 
 // Touched takes in a view of the Deployment in which only its status may be new.
@@ -45,8 +45,8 @@ func (r *revision) paused(now time.Duration) bool {
 // the old version would take three calls in place of one.
 func (e *Engine) Touched(key Key, t Target) {
 	if r := e.lookup(key); r != nil {
-		r.mu.Lock()
-		defer r.mu.Unlock()
+		r.service.mu.Lock()
+		defer r.service.mu.Unlock()
 		// A write under way brings back a view that is at least as new.
 		if !r.writing && t.UID == r.target.UID && t.Generation == r.target.Generation {
 			r.target.Version = t.Version
@@ -61,10 +61,10 @@ func (e *Engine) grow(ctx context.Context, r *revision) {
 
 // settle writes a lower count, or the record alone.
 func (e *Engine) settle(ctx context.Context, r *revision) {
-	r.mu.Lock()
-	keep, shrinks := r.plan.Replicas, r.plan.Replicas < r.target.Replicas && !r.gone
-	settings, paused := *r.scaler.Settings(), r.paused(e.now())
-	r.mu.Unlock()
+	r.service.mu.Lock()
+	keep, shrinks := r.Plan.Replicas, r.Plan.Replicas < r.target.Replicas && !r.gone
+	settings, paused := *r.Settings(), r.paused(e.now())
+	r.service.mu.Unlock()
 	if paused {
 		return
 	}
@@ -125,8 +125,8 @@ func (e *Engine) try(ctx context.Context, r *revision, least int32, wanted func(
 
 // begin decides afresh, and returns the write that the plan calls for.
 func (e *Engine) begin(r *revision, least int32, wanted func(from, to int32) bool) (Change, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.service.mu.Lock()
+	defer r.service.mu.Unlock()
 	c := e.clock()
 	if r.gone || r.writing || r.paused(c.Now) || !r.leading || !e.cluster.Leads(r.key.Namespace) {
 		return Change{}, false
@@ -134,12 +134,12 @@ func (e *Engine) begin(r *revision, least int32, wanted func(from, to int32) boo
 	r.writing = true
 	e.step(c.Now, r)
 	from := r.target.Replicas
-	to := max(r.plan.Replicas, min(least, from))
+	to := max(r.Plan.Replicas, min(least, from))
 	if r.writing = wanted(from, to); !r.writing {
 		e.queueWrite(c.Now, r)
 		return Change{}, false
 	}
-	next := record.Record{Replicas: to, Settings: r.good, Memory: r.scaler.Memory(c.Now, to), StartTime: cmp.Or(r.startTime, r.stored.StartTime)}
+	next := record.Record{Replicas: to, Settings: r.good, Memory: r.Memory(c.Now, to), StartTime: cmp.Or(r.startTime, r.stored.StartTime)}
 	r.attempt = &attempt{record.Encode(&next, c), next, r.target.Version, r.cause()}
-	return Change{Version: r.target.Version, From: from, To: to, Record: r.attempt.text, Reason: r.plan.Reason}, true
+	return Change{Version: r.target.Version, From: from, To: to, Record: r.attempt.text, Reason: r.Plan.Reason}, true
 }

@@ -80,7 +80,7 @@ func missing(p *scaler.Plan) string {
 // retired says why the Revision has no floor, buffer or delay, if it has none.
 func (f *Facts) retired() string {
 	switch {
-	case f.World.Unrouted:
+	case f.Plan.Unrouted:
 		return "no route leads here, so floors, buffer and delays are off"
 	case f.Plan.Phase == lifecycle.TimedOut && !f.Plan.Initialized:
 		return "no pod ever became ready, so floors and buffer are off until a request comes"

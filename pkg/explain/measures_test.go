@@ -31,7 +31,9 @@ func TestEachMeasureIsShownAndTheWinnerMarked(t *testing.T) {
 		for i, m := range extra {
 			sc.Measured(now, m, usages[i])
 		}
-		f.Plan = sc.Step(now, f.World)
+		m := &scaler.Member{Scaler: sc, World: f.World}
+		new(scaler.Service).Step(now, &scaler.Snapshot{Members: []*scaler.Member{m}})
+		f.Plan = m.Plan
 	}
 
 	r := Revision{Name: "model", Mode: Live, Rule: string(f.Plan.Reason), Decision: f.Decision(), Pods: Pods{Ready: 3}}

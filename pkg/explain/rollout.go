@@ -21,7 +21,7 @@ type Rollout struct {
 
 // rollout is nil for a Revision that has no part in one.
 func (f *Facts) rollout() *Rollout {
-	b := &f.World.Bounds
+	b := &f.Plan.Role
 	if b.Progress.Stage == "" {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (f *Facts) serviceLoad() string {
 // inherited words the successor's floor.
 func (f *Facts) inherited() string {
 	if d := &f.Plan.Decision; d.Inherited > d.Ranged {
-		return fmt.Sprintf("%s for %d%% of the Service's load, which is moving here", pods(d.Inherited), f.World.Bounds.Progress.Percent)
+		return fmt.Sprintf("%s for %d%% of the Service's load, which is moving here", pods(d.Inherited), f.Plan.Role.Progress.Percent)
 	}
 	return ""
 }

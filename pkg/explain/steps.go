@@ -187,7 +187,7 @@ func (f *Facts) bounds() string {
 func (f *Facts) handshake() string {
 	c := &f.Settings.Lifecycle
 	wait := "scale-to-zero-grace-period " + duration(c.Grace)
-	if c.Retention > c.Grace && !f.World.Unrouted {
+	if c.Retention > c.Grace && !f.Plan.Unrouted {
 		wait = "scale-to-zero-pod-retention-period " + duration(c.Retention)
 	}
 	return fmt.Sprintf("%s kept until the activator has taken over, and for %s", pods(f.Plan.Replicas), wait)

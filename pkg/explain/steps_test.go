@@ -34,8 +34,15 @@ type story struct {
 	sizing demand.Sizing
 	policy rules.Policy
 	world  scaler.World
+	budget scaler.Budget
 	pods   int32
 	phases []phase
+}
+
+func budgetOf(pods int64) *allocate.Ledger {
+	var l allocate.Ledger
+	l.Reset([]allocate.Limit{{Name: "gpus", Amount: pods}}, []allocate.Member{{Cost: []int64{1}}})
+	return &l
 }
 
 func (s story) facts() *Facts {
@@ -45,7 +52,8 @@ func (s story) facts() *Facts {
 	settings := scaler.Settings{Sizing: s.sizing, Policy: s.policy, Lifecycle: lifecycle.Config{Grace: 30 * time.Second, ProgressDeadline: time.Hour, BurstCapacity: -1}}
 	sc := scaler.New(0, settings, s.pods)
 	sc.Resume(0, scaler.Found{Phase: lifecycle.Active, Initialized: true})
-	var plan scaler.Plan
+	m := &scaler.Member{Scaler: sc}
+	snapshot, plan := &scaler.Snapshot{Members: []*scaler.Member{m}, Budget: s.budget}, &m.Plan
 	var now time.Duration
 	for _, p := range s.phases {
 		for range p.seconds {
@@ -58,11 +66,12 @@ func (s story) facts() *Facts {
 			cpu, _ := sc.Settings().Sizing.Polled()
 			sc.Measured(now, cpu, observe.Usage{Used: p.requests, Measured: sc.Replicas()})
 			s.world.Ready = sc.Replicas()
-			plan = sc.Step(now, s.world)
+			m.World = s.world
+			new(scaler.Service).Step(now, snapshot)
 			sc.Scaled(now, plan.Replicas)
 		}
 	}
-	return &Facts{Settings: settings, World: s.world, Plan: plan, HeldUntil: noon.Add(plan.Decision.HeldUntil)}
+	return &Facts{Settings: settings, World: s.world, Plan: *plan, HeldUntil: noon.Add(plan.Decision.HeldUntil)}
 }
 
 func TestSteps(t *testing.T) {
@@ -100,7 +109,7 @@ func TestSteps(t *testing.T) {
 		"a disabled one":     {story{policy: rules.Policy{Down: rules.Velocity{Disabled: true}}, pods: 9, phases: steady}, []string{four, ">9 shrinking is limited to 9 by scale-down-velocity disabled"}},
 		"a freeze":           {story{policy: rules.Policy{By: rules.Overrides{Freeze: "audit"}}, pods: 2, phases: steady}, []string{waiting(2), ">2 frozen at 2 by override audit"}},
 		"a stop":             {story{policy: rules.Policy{By: rules.Overrides{Stop: "night"}}, phases: steady}, []string{waiting(4), ">0 stopped by override night"}},
-		"a budget":           {story{world: scaler.World{Allowance: allocate.Allowance{By: "gpus", Grant: 3, Share: 3}}, phases: steady}, []string{waiting(1), ">3 at most 3, from budget gpus"}},
+		"a budget":           {story{budget: budgetOf(3), phases: steady}, []string{waiting(1), ">3 at most 3, from budget gpus"}},
 		"a conflict":         {story{policy: rules.Policy{Min: 5, Limit: 3}, phases: steady}, []string{waiting(1), ">3 at most 3, from the cluster's max-scale-limit, which overrules the floor of 5 from min-scale"}},
 		"an unrouted one":    {story{policy: rules.Policy{Min: 9, Buffer: rules.Buffer{Pods: 2}}, world: scaler.World{Unrouted: true}, phases: steady}, []string{">" + four, "4 no route leads here, so floors, buffer and delays are off"}},
 		"unheard activators": {story{world: scaler.World{Unheard: true}, pods: 9, phases: steady}, []string{four, ">9 held at 9: reports from an activator do not arrive", "9 at least 1, from the guard against unheard activators"}},

@@ -22,11 +22,16 @@ func busySecond() func() {
 		Lifecycle: lifecycle.Config{BurstCapacity: -1, ActivatorCapacity: 100, ProgressDeadline: time.Hour},
 	}, 10)
 	var now time.Duration
+	var service Service
+	m := &Member{Scaler: s}
+	snapshot := &Snapshot{Members: []*Member{m}}
 	return func() {
 		now += time.Second
 		requests := float64(now / time.Second % 600 / 15)
 		s.Report(now, observe.Report{Source: "activator", Concurrency: requests, Requests: requests})
-		s.Scaled(now, s.Step(now, World{Ready: s.Replicas()}).Replicas)
+		m.World.Ready = s.Replicas()
+		service.Step(now, snapshot)
+		s.Scaled(now, m.Plan.Replicas)
 	}
 }
 

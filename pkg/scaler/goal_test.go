@@ -9,6 +9,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/starts"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 )
 
@@ -39,7 +40,7 @@ func (q *queueing) play(d time.Duration, rate float64) *Plan {
 		if q.plan.ScrapeEvery > 0 {
 			q.Scraped(q.now, observe.Scrape{Asked: q.world.Ready, Answered: q.world.Ready})
 		}
-		q.plan = q.Step(q.now, q.world)
+		q.plan = alone(q.Scaler, q.now, q.world)
 		q.Scaled(q.now, q.plan.Replicas)
 	}
 	return &q.plan
@@ -64,11 +65,11 @@ func TestACeilingIsNamedAndAMissedGoalBuysNoFleetFarAboveTheLoad(t *testing.T) {
 	if miss := q.play(30*time.Minute, 20).Miss(); miss.Reason != rules.ByMaxScale {
 		t.Errorf("under max-scale: %+v, %+v", miss, q.plan.Load.Goal)
 	}
-	q.world.Waiting = true
+	q.world.Shortage = rollout.NoNode
 	if miss := q.play(time.Second, 20).Miss(); miss.Reason != ByHeldBack {
 		t.Errorf("a higher ceiling would bring no pod, and it says %+v", miss)
 	}
-	q.world.Waiting, q.Settings().Policy.Max = false, 0
+	q.world.Shortage, q.Settings().Policy.Max = rollout.NoShortage, 0
 	q.play(10*time.Minute, 20)
 	if p := q.play(time.Second, 20); p.Replicas > 28 || p.Miss() != (Miss{}) || !p.Load.Goal.Over {
 		t.Errorf("ten minutes after it is lifted: %d pods, %+v, %+v", p.Replicas, p.Miss(), p.Load.Goal)
@@ -139,7 +140,7 @@ func TestATakeoverUnderAGoalChangesNoCount(t *testing.T) {
 		standby.Scaled(standby.now, pods)
 		standby.TakeOver(standby.now, found, stored, pods)
 		standby.Scraped(standby.now, observe.Scrape{Asked: pods, Answered: pods})
-		if standby.plan = standby.Step(standby.now, standby.world); standby.plan.Replicas != pods {
+		if standby.plan = alone(standby.Scaler, standby.now, standby.world); standby.plan.Replicas != pods {
 			t.Errorf("%v after it began, it takes over with %d pods, where there were %d", after, standby.plan.Replicas, pods)
 		}
 		for second := range 10 {

@@ -1,29 +1,53 @@
 package scaler
 
-import "time"
+import (
+	"time"
 
-// launch follows a new Revision until traffic has had time to reach it.
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
+)
+
+// launch follows a new Revision for as long as a pod with no room could make Serving fail it.
 //
-// Serving fails a Revision for as long as a quota refuses any of its pods, and
-// moves no traffic to it. So that a spare pod cannot block a rollout, the room
-// that a quota leaves is remembered until the rollout is over.
+// Serving fails a Revision while a quota refuses any of its pods, and moves no
+// traffic to it. It also does if the Deployment gains no ready pod within the
+// progress deadline, until that has once had all of its pods. So the pods that
+// there was room for are remembered, and others are put off until then.
 type launch struct {
+	// until is when traffic has had time to reach it.
 	until time.Duration
-	room  int32
-	// ran is set once a pod has been ready.
-	ran bool
+	// placed is the pods that there was room for when others met with shortage.
+	placed   int32
+	shortage rollout.Shortage
+	// mostReady is the most ready pods that it has had, first at progressAt.
+	mostReady  int32
+	progressAt time.Duration
 }
 
-// step takes in whether the Revision had yet to be ready, and its pods.
-func (l *launch) step(now time.Duration, starting bool, lag time.Duration, w *World) {
-	l.ran = l.ran || w.Ready > 0
-	if starting {
-		l.until = now + lag
+func (l *launch) observe(now time.Duration, set *Settings, w *World, initialized bool) {
+	if w.Ready > l.mostReady {
+		l.mostReady, l.progressAt = w.Ready, now
 	}
-	switch {
-	case now >= l.until:
-		l.room = 0
-	case w.Admitted > 0:
-		l.room = w.Admitted
+	if !initialized {
+		l.until = now + min(set.Sizing.Window, rollout.RouteLag)
 	}
+	if l.placed = max(l.placed, w.Placed); w.Shortage != rollout.NoShortage && w.Placed > 0 {
+		l.placed, l.shortage = w.Placed, w.Shortage
+	}
+	if l.shortage == rollout.NoQuota && now >= l.until || l.shortage == rollout.NoNode && !w.Incomplete {
+		l.shortage = rollout.NoShortage
+	}
+}
+
+// ceiling puts off spare pods at once, unless nodes will come for them. Near the deadline it puts off any.
+func (l *launch) ceiling(now time.Duration, set *Settings, d *rules.Decision, initialized bool) (rules.Bound, bool) {
+	b := rules.Bound{Kind: rules.Ceiling, Pods: max(l.placed, d.Floor.Pods, d.Ranged), Reason: rules.ByRolloutQuota}
+	if l.shortage != rollout.NoNode {
+		return b, l.shortage == rollout.NoQuota
+	}
+	overdue := now-l.progressAt >= rollout.LongestWait(set.Lifecycle.ProgressDeadline)
+	if b.Reason = rules.ByRolloutRoom; overdue && initialized {
+		b.Pods = l.placed
+	}
+	return b, overdue || !set.Lifecycle.AlwaysSchedulable
 }

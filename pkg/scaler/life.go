@@ -6,59 +6,75 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 )
 
-// lifeInput leaves out Desired, which is not decided yet.
-func (s *Scaler) lifeInput(w World, demanded bool) lifecycle.Input {
-	policy := &s.settings.Policy
-	keep := int32(1)
-	if !w.Unrouted {
-		keep = max(keep, policy.Activation)
+// requests is what the path goes by, whatever the metric.
+type requests struct {
+	load          float64
+	present, long bool
+}
+
+// live finishes the Plan: the count to ask for, the phase and the path.
+func (m *Member) live(now time.Duration, r *rollout.Rollout) {
+	p, set := &m.Plan, &m.settings
+	allowed := m.accept(r)
+	barred := set.Policy.Ceiling().Pods == 0 || p.Allowance.By != "" && p.Allowance.Grant == 0
+	in := lifecycle.Input{
+		Desired: p.Decision.Desired, Current: m.replicas, Ready: m.World.Ready, Threshold: m.threshold(), Keep: m.lastPods(),
+		Window: set.Sizing.Window, Demanded: m.demanded, Unrouted: p.Unrouted,
+		Waiting: p.NoRoom || barred && m.mustRun(), Displaced: allowed.By != "" && allowed.Share == 0,
 	}
-	keep = min(keep, policy.Ceiling().Pods)
-	if w.Allowance.By != "" {
-		keep = min(keep, max(w.Allowance.Grant, 1))
+	if allowed.By != "" {
+		in.Keep = min(in.Keep, max(allowed.Grant, 1))
 	}
-	displaced := w.Allowance.By != "" && w.Allowance.Share == 0
-	if b := &w.Bounds; b.Limited {
-		keep, displaced = min(keep, max(b.Room, 1)), displaced || b.Room == 0
+	if in.Displaced && !m.life.Initialized {
+		in.Keep = 0 // No request can be on its way to it.
 	}
-	if displaced && !s.life.Initialized {
-		keep = 0 // No request can be on its way to it.
+
+	p.Replicas, p.Probe = m.life.Step(now, &set.Lifecycle, &in)
+	p.Phase, p.Initialized, p.Reason = m.life.Phase, m.life.Initialized, p.Decision.Reason
+	if p.Replicas != p.Decision.Desired {
+		p.Reason = ByHandshake
 	}
-	barred := policy.Ceiling().Pods == 0 || w.Allowance.By != "" && w.Allowance.Grant == 0
-	return lifecycle.Input{
-		Current: s.replicas, Ready: w.Ready, Threshold: s.threshold(w), Keep: keep,
-		Window: s.settings.Sizing.Window, Demanded: demanded, Unrouted: w.Unrouted,
-		Waiting: w.Waiting || barred && s.mustRun(&w), Displaced: displaced,
+	m.choosePath(now)
+	p.Asleep = m.asleep(now)
+	m.last.at, m.last.ready, m.last.awake = now, m.World.Ready, !p.Asleep
+}
+
+// lastPods is how many stay through the handshake on the way to zero.
+func (m *Member) lastPods() int32 {
+	policy, pods := &m.settings.Policy, int32(1)
+	if !m.Plan.Unrouted {
+		pods = max(pods, policy.Activation)
 	}
+	return min(pods, policy.Ceiling().Pods)
 }
 
 // threshold is the ready pods that readiness waits for. The buffer is left
 // out, or a shortage of spare GPUs would block a rollout.
-func (s *Scaler) threshold(w World) int32 {
-	policy, b := &s.settings.Policy, &w.Bounds
+func (m *Member) threshold() int32 {
+	p, policy := &m.Plan, &m.settings.Policy
 	pods := policy.Min
-	if !s.life.Initialized {
-		// A budget gives one pod until that has been ready, and only then the true share.
-		if b.Hold || w.Allowance.Provisional && w.Allowance.Share > 0 {
+	if !m.life.Initialized {
+		if p.Role.Barred() {
 			return math.MaxInt32
 		}
-		pods = max(pods, policy.Initial, b.Await)
+		pods = max(pods, policy.Initial, p.Role.Await)
 	}
-	if w.Unrouted {
+	if p.Unrouted {
 		// One that has run, and gave its only pod to a newer Revision, has not failed.
-		if pods = min(pods, 1); s.replicas == 0 && s.life.Phase == lifecycle.Activating {
+		if pods = min(pods, 1); m.replicas == 0 && m.life.Phase == lifecycle.Activating {
 			pods = 0
 		}
 	}
-	if b.Tight {
-		pods = min(pods, b.Fits)
+	if p.Role.Tight {
+		pods = min(pods, p.Role.Fits)
 	}
-	if w.Allowance.By != "" {
-		pods = min(pods, w.Allowance.Share)
+	if p.Allowance.By != "" {
+		pods = min(pods, p.Allowance.Share)
 	}
-	if pods = min(pods, policy.Ceiling().Pods); s.mustRun(&w) {
+	if pods = min(pods, policy.Ceiling().Pods); m.mustRun() {
 		return max(pods, 1)
 	}
 	return pods
@@ -66,35 +82,36 @@ func (s *Scaler) threshold(w World) int32 {
 
 // mustRun reports whether a pod must have been ready before the Revision is. Serving
 // routes to a ready Revision, and a ceiling of zero would make any image look like one.
-func (s *Scaler) mustRun(w *World) bool {
-	return (w.Bounds.Prove || w.Failed || w.Unrouted) && s.settings.Policy.Initial > 0 && !s.proven()
+func (m *Member) mustRun() bool {
+	doubted := m.Plan.Role.Prove || m.World.Failed || m.Plan.Unrouted || m.life.Resting()
+	return doubted && m.settings.Policy.Initial > 0 && !m.proven()
 }
 
-// route fills in the path that requests should take.
-func (s *Scaler) route(now time.Duration, w World, requests *demand.Estimate, p *Plan) {
-	config := &s.settings.Lifecycle
-	capacity := float64(w.Ready) * s.settings.Sizing.Requests().Capacity
-	running := w.Ready > 0 && p.Replicas > 0 && (p.Phase == lifecycle.Active || p.Phase == lifecycle.Activating)
-	served := s.path.Serve
-	long := s.settings.Sizing.Slots > 0 && requests.Outlook.Long
-	s.path.Step(now, config, running, long, capacity-max(requests.Newest, requests.Mean))
-	if s.path.Serve != served && requests.Newest > 0 {
+// choosePath says whether requests should pass through the activators.
+func (m *Member) choosePath(now time.Duration) {
+	p, config := &m.Plan, &m.settings.Lifecycle
+	capacity := float64(m.World.Ready) * m.settings.Sizing.Requests().Capacity
+	running := m.World.Ready > 0 && p.Replicas > 0 && (p.Phase == lifecycle.Active || p.Phase == lifecycle.Activating)
+	served := m.path.Serve
+	m.path.Step(now, config, running, m.settings.Sizing.Slots > 0 && m.requests.long, capacity-m.requests.load)
+	if m.path.Serve != served && m.requests.present {
 		// The old source may fall silent before the new one speaks.
-		s.freshness.settledAt = now + demand.Settling + time.Second
+		m.freshness.settledAt = now + demand.Settling + time.Second
 	}
-	if s.path.Serve {
-		s.freshness.directUntil = now + pathLag
+	if m.path.Serve {
+		m.freshness.directUntil = now + pathLag
 		p.ScrapeEvery = time.Second
 	}
-	p.Serve, p.Activators = s.path.Serve, config.Activators(capacity)
+	p.Serve, p.Activators = m.path.Serve, config.Activators(capacity)
 }
 
 // asleep reports whether time alone can no longer change the plan.
-func (s *Scaler) asleep(now time.Duration, w World, p *Plan) bool {
-	atZero := s.replicas == 0 && p.Replicas == 0 && w.Ready == 0
-	settled := p.Phase == lifecycle.Inactive || p.Phase == lifecycle.TimedOut || s.life.Parked() && w.Bounds.Spare == 0
+func (m *Member) asleep(now time.Duration) bool {
+	p, w := &m.Plan, &m.World
+	atZero := m.replicas == 0 && p.Replicas == 0 && w.Ready == 0
+	settled := p.Phase == lifecycle.Inactive || p.Phase == lifecycle.TimedOut || m.life.Parked() && p.Decision.Limited == 0
 	// One that will get no precautionary pod still stays awake until its gap has shown.
-	mayNeedPrecaution := w.Unheard && !w.Unrouted && (!s.settings.SleepUnheard || !s.freshness.longUnheard(now))
-	return atZero && settled && (p.Decision.Buffered == 0 || s.settings.Policy.Held()) && p.Load.Pods == 0 && !mayNeedPrecaution &&
-		w.Bounds.Progress.Stage == ""
+	mayNeedPrecaution := w.Unheard && !p.Unrouted && (!m.settings.SleepUnheard || !m.freshness.longUnheard(now))
+	return atZero && settled && (p.Decision.Buffered == 0 || m.settings.Policy.Suspended()) && p.Load.Pods == 0 && !mayNeedPrecaution &&
+		p.Role.Progress.Stage == ""
 }

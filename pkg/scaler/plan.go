@@ -26,30 +26,26 @@ type World struct {
 	Unrouted bool
 	// Failed is set while Serving has failed the Revision for a fault of its own.
 	Failed bool
-	// Waiting is set while pods wait for a node or for quota.
-	Waiting bool
-	// Admitted is the pods that exist while a quota refuses more, and otherwise 0.
-	Admitted int32
-	// Shed is the pods that were given up so soon after they were asked for
-	// that they may exist without having been seen.
-	Shed int32
+	// Shortage is why pods find no room, and Placed those that have found some.
+	Shortage rollout.Shortage
+	Placed   int32
+	// Incomplete is set until the Deployment has once had all of its pods ready.
+	Incomplete bool
+	// Writing is the count of a write that may yet land. Unseen is the pods that were
+	// given up so soon after they were asked for that they may exist without having been seen.
+	Writing, Unseen int32
 	// Unheard is set while a ready activator's reports do not arrive.
 	Unheard bool
 	// Unscraped is set on a standby while requests go straight to the pods, which it does not read.
 	Unscraped bool
-	// Allowance is how a budget holds the Revision back.
-	Allowance allocate.Allowance
-	// Bounds is what its Service asks of it.
-	Bounds rollout.Bounds
 }
 
-// unplaced is how many of the pods asked for wait for a node or for quota. Short
-// of a quota's count, it takes in those that have a node and are not ready.
+// unplaced is how many of the pods asked for wait for a node or for quota.
 func (w *World) unplaced(replicas int32) int32 {
-	if !w.Waiting {
+	if w.Shortage == rollout.NoShortage {
 		return 0
 	}
-	return max(0, replicas-max(w.Admitted, w.Ready))
+	return max(0, replicas-max(w.Placed, w.Ready))
 }
 
 // Plan is what a Revision should look like now, and why.
@@ -64,6 +60,11 @@ type Plan struct {
 	Measures []MeasureResult
 	// NoRoom is set while the cluster gives fewer pods than the rules allow.
 	NoRoom bool
+	// Unrouted is set once no traffic can reach it.
+	Unrouted bool
+	// Role is its part in a rollout, and Allowance how a budget holds it back.
+	Role      rollout.Role
+	Allowance allocate.Allowance
 
 	Phase       lifecycle.Phase
 	Initialized bool

@@ -26,6 +26,13 @@ type Scaler struct {
 	lostAt *time.Duration
 	// followers has one for each polled measure.
 	followers []*follower
+	// workPods is its demand, less any that is for a backlog.
+	workPods int32
+
+	// These hold within a step. part is its place in the rollout, or nil.
+	part     *rollout.Member
+	requests requests
+	demanded bool
 	// last is the latest step.
 	last struct {
 		at    time.Duration
@@ -44,6 +51,8 @@ func New(now time.Duration, s Settings, replicas int32) *Scaler {
 		life:      lifecycle.State{Since: now},
 		path:      lifecycle.NewPath(now, false),
 		freshness: newFreshness(now),
+		launch:    launch{progressAt: now},
+		workPods:  s.Policy.Buffer.Remove(replicas),
 	}
 }
 
@@ -85,57 +94,12 @@ func (s *Scaler) Scaled(now time.Duration, replicas int32) {
 // Replicas is the count last asked for.
 func (s *Scaler) Replicas() int32 { return s.replicas }
 
-// Step decides. It may run at any time, and any number of times.
-func (s *Scaler) Step(now time.Duration, w World) Plan {
-	// 1. What is the load, and can it be trusted?
-	p := Plan{NoRoom: w.Waiting}
-	w.Unrouted = w.Unrouted && !w.Bounds.Routed
-	s.catchUp(now)
-	s.readLoad(now, w, &p)
-	requests, unseen := p.Load, p.Gap != NoGap
-	extra, unmeasured := s.measure(now, w, &p)
+// proven reports whether a pod had been ready by the latest step.
+func (s *Scaler) proven() bool { return s.life.Initialized || s.launch.mostReady > 0 }
 
-	// 2. Where is the Revision in its life?
-	set := &s.settings
-	life := s.lifeInput(w, p.Load.Pods > 0 || extra.Pods > 0)
-	starting := !s.life.Initialized
-	s.life.Observe(now, &set.Lifecycle, &life)
-	if starting {
-		s.meter.ResetIdle(now) // No request is sent to a Revision before it is ready.
-	}
-	s.launch.step(now, starting, min(set.Sizing.Window, rollout.RouteLag), &w)
-	if s.life.Resting() {
-		w.Bounds = rollout.Bounds{}
-	}
-
-	// 3. How many pods do the rules want?
-	p.Decision = rules.Decide(now, &set.Policy, &s.history, &rules.Input{
-		Demand:      p.Load,
-		Extra:       extra,
-		Capacity:    set.Sizing.Capacity,
-		Current:     s.replicas,
-		Unplaced:    w.unplaced(s.replicas),
-		Idle:        now - s.meter.LastRequest(),
-		MissingData: unseen || unmeasured,
-		LongUnheard: s.freshness.longUnheard(now) && !set.SleepUnheard,
-		Initialized: s.life.Initialized,
-		JustReady:   now < s.launch.until && set.Policy.Initial > 1,
-		Room:        s.launch.room,
-		Retired:     w.Unrouted || s.life.Resting(),
-		Unproven:    !s.proven(),
-		Handover:    w.Bounds.Handover,
-		Allowance:   w.Allowance,
-	})
-
-	// 4. What does Serving need around that count?
-	life.Desired, life.Threshold = p.Decision.Desired, s.threshold(w)
-	p.Replicas, p.Probe = s.life.Step(now, &set.Lifecycle, &life)
-	p.Phase, p.Initialized, p.Reason = s.life.Phase, s.life.Initialized, p.Decision.Reason
-	if p.Replicas != p.Decision.Desired {
-		p.Reason = ByHandshake
-	}
-	s.route(now, w, &requests, &p)
-	p.Asleep = s.asleep(now, w, &p)
-	s.last.at, s.last.ready, s.last.awake = now, w.Ready, !p.Asleep
-	return p
+// Inherit takes in what the Scaler of the Revision before this one has learned of the traffic.
+func (s *Scaler) Inherit(now time.Duration, predecessor *Scaler) {
+	learned := predecessor.meter.Legacy()
+	learned.LastRequest = now
+	s.meter.Restore(learned, 0)
 }

@@ -1,6 +1,6 @@
-// Package scaler joins demand, rules and lifecycle into the whole behaviour of
-// one Revision. The controller and the simulator both drive a Scaler, so what
-// is simulated is what runs.
+// Package scaler decides how many pods each Revision of a Service has. The
+// controller, the simulator and the scenarios all call Service.Step, so what is
+// simulated is what runs.
 //
 // It is pure. Time is an argument: a duration since any fixed origin on a
 // monotonic clock.

@@ -41,6 +41,6 @@ func (w *world) follow(seen scaler.World) {
 		w.standby.Configure(*w.scaler.Settings())
 		w.standby.Scaled(w.now, w.scaler.Replicas())
 		w.standby.Scraped(w.now, observe.Scrape{})
-		w.standby.Step(w.now, seen)
+		alone(w.standby, w.now, seen)
 	}
 }

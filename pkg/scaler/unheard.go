@@ -53,6 +53,6 @@ func (s *saturation) raise(d *demand.Estimate) {
 	}
 	d.Need, d.Peak, d.Present = pods, max(d.Peak, pods), max(d.Present, pods)
 	unheld := max(d.Pods-d.Held, pods)
-	d.Pods = max(d.Pods, pods)
+	d.Pods, d.Lasting = max(d.Pods, pods), max(d.Lasting, pods)
 	d.Held = d.Pods - unheld
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/scaler"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
@@ -34,9 +35,11 @@ type world struct {
 	plan            scaler.Plan
 	// readyAt has an entry for each pod.
 	readyAt []time.Duration
-	rises   int
-	metrics metricsServer
-	app     appGauge
+	// complete is set once the Deployment has had all of its pods ready.
+	complete bool
+	rises    int
+	metrics  metricsServer
+	app      appGauge
 	succession
 }
 
@@ -162,12 +165,16 @@ func (w *world) step() {
 		w.tracked, w.announced = true, true
 		w.report(1, 1)
 	}
-	seen := scaler.World{Ready: w.ready(), Unrouted: w.facts["unrouted"], Unheard: w.facts["unheard"], Waiting: len(w.readyAt) > int(w.room)}
-	if seen.Waiting && w.facts["quota"] {
-		seen.Admitted = w.room
+	seen := scaler.World{Ready: w.ready(), Unrouted: w.facts["unrouted"], Unheard: w.facts["unheard"]}
+	if seen.Placed = min(w.scaler.Replicas(), w.room); w.scaler.Replicas() > w.room {
+		if seen.Shortage = rollout.NoNode; w.facts["quota"] {
+			seen.Shortage = rollout.NoQuota
+		}
 	}
-	seen.Starting, seen.StartTime = max(min(w.scaler.Replicas(), w.room)-seen.Ready, 0), w.startTime
-	w.plan = w.scaler.Step(w.now, seen)
+	w.complete = w.complete || seen.Ready == w.scaler.Replicas()
+	seen.Incomplete = !w.complete
+	seen.Starting, seen.StartTime = max(seen.Placed-seen.Ready, 0), w.startTime
+	w.plan = alone(w.scaler, w.now, seen)
 	if w.plan.Serve {
 		w.proxySince = w.now
 	}
@@ -177,4 +184,11 @@ func (w *world) step() {
 	w.scaler.Scaled(w.now, w.plan.Replicas)
 	w.resize(w.plan.Replicas)
 	w.follow(seen)
+}
+
+// alone steps a Service of one.
+func alone(s *scaler.Scaler, now time.Duration, w scaler.World) scaler.Plan {
+	m := &scaler.Member{Scaler: s, World: w}
+	new(scaler.Service).Step(now, &scaler.Snapshot{Members: []*scaler.Member{m}})
+	return m.Plan
 }

@@ -38,20 +38,20 @@ func (s *Seat) observe(revisions []rollout.Revision) {
 	for i := range revisions {
 		r := &revisions[i]
 		s.members = append(s.members, allocate.Member{
-			Name: s.prefix + r.Name, Cost: s.cost, Priority: s.priority, Live: r.Asked, Asked: r.Asked, Terminating: r.Terminating,
+			Bid: allocate.Bid{Name: s.prefix + r.Name, Asked: r.Asked}, Cost: s.cost, Priority: s.priority, Live: r.Asked, Terminating: r.Terminating,
 		})
 	}
 	var all []allocate.Member
 	for _, seat := range s.pool.seats {
 		all = append(all, seat.members...)
 	}
-	s.pool.ledger.Reset(s.pool.Limits, all, func(string) {})
+	s.pool.ledger.Reset(s.pool.Limits, all)
 }
 
-// claim returns what a Revision may have. With no Seat, that is anything.
-func (s *Seat) claim(revision string, claim allocate.Claim, asked int32) allocate.Allowance {
-	if s == nil {
-		return allocate.Allowance{}
+// Answer implements scaler.Budget.
+func (s *Seat) Answer(bids []allocate.Bid) {
+	for i := range bids {
+		bids[i].Name = s.prefix + bids[i].Name
 	}
-	return s.pool.ledger.Claim(s.prefix+revision, claim, asked, func(string) {})
+	s.pool.ledger.Answer(bids)
 }

@@ -157,35 +157,44 @@ func TestEveryDeployUnderLoadThatHangsOrQueuesCompletes(t *testing.T) {
 		r := d.run(t, "headroom")
 		checkCompletes(t, &d, r)
 		checkKeepsDeadline(t, r)
-		// The tests below show what does not hold under such load.
+		// A budget with fewer pods than there are Revisions cannot leave each one a pod.
 		if d.budget == 0 || int(d.budget) >= len(r.Revisions) {
 			checkKeepsLastPods(t, r)
 		}
-		if d.budget > 0 {
-			checkLimit(t, r, limit, len(d.after))
+		if d.budget == 0 {
+			// Once the rollout is over, the new Revision's own rules answer for any queue.
+			r.MostPods = mostPodsUntil(r, newest(r).ReadyAt+d.gradual/2+time.Minute)
 		}
+		checkLimit(t, r, underItsLoad(t, d, limit), len(d.after))
 	})
 }
 
-// This is a fault. The limit follows the load, and so it follows a queue that the limit itself has made.
-// Once it is mended, the property above should check the limit that underItsLoad gives, and this test can go.
-func TestAQueueStillTakesADeployPastItsSurge(t *testing.T) {
+// mostPodsUntil counts the seconds in which an older Revision still has a pod.
+func mostPodsUntil(r *sim.Result, end time.Duration) (most int32) {
+	own := rows(&newest(r).Timeline)
+	for at, row := range r.Timeline.All() {
+		if t := time.Duration(at) * time.Second; t >= editAt && t < end && row.Pods > own[at].Pods {
+			most = max(most, row.Pods)
+		}
+	}
+	return most
+}
+
+func TestAQueueTakesNoDeployPastItsSurge(t *testing.T) {
 	const s = time.Second
 	d := deploy{annotations: full + "scale-buffer=1 scale-up-velocity=2/10s rollout-max-surge=1", slots: 1, pods: 2, clients: 1, start: s, after: every(2, 30*s), gradual: 13 * s}
 	trouble{from: 3 * s, lasts: 45 * s, crowd: 3}.afflict(&d, sim.Limits{Patience: 30 * s})
-	if r, limit := d.run(t, "headroom"), underItsLoad(t, d, d.pods+1); r.MostPods <= limit+2 {
-		t.Errorf("it has %d pods, which is within %d and two first pods:%s", r.MostPods, limit, story(r))
+	if r, limit := d.run(t, "headroom"), underItsLoad(t, d, d.pods+1); r.MostPods > limit+2 {
+		t.Errorf("it has %d pods, which is over %d and two first pods:%s", r.MostPods, limit, story(r))
 	}
 }
 
-// This is a fault too. Where a budget has fewer pods than there are Revisions with requests, those whose
-// requests hang can keep theirs at the cost of the one that has the traffic.
-func TestAHangStillTakesTheServingRevisionsLastPodInATinyBudget(t *testing.T) {
+func TestTheServingRevisionKeepsItsLastPodWhileOthersHangInATinyBudget(t *testing.T) {
 	const s = time.Second
 	d := deploy{annotations: full, slots: 1, pods: 1, clients: 1, start: s, after: every(3, 32*s), gradual: 24 * s, budget: 2}
 	trouble{from: 10 * s, lasts: 33 * s, hang: 59 * s, crowd: 1}.afflict(&d, sim.Limits{Patience: 30 * s, Retries: 2})
-	if r := d.run(t, "headroom"); fewestReady(newest(r)) > 0 {
-		t.Errorf("it keeps a pod, so the property above can check that in any budget:%s", story(r))
+	if r := d.run(t, "headroom"); fewestReady(newest(r)) == 0 {
+		t.Error(story(r))
 	}
 }
 

@@ -93,7 +93,7 @@ func (d *deploy) prepare(t failer, class string) (*sim.Scenario, sim.Autoscaler)
 		return d.effect
 	}
 	if d.budget > 0 {
-		headroom.Budget = (&sim.Pool{Limits: []allocate.Limit{{Budget: "gpus", Amount: int64(d.budget)}}}).Join([]int64{1}, 0)
+		headroom.Budget = (&sim.Pool{Limits: []allocate.Limit{{Name: "gpus", Amount: int64(d.budget)}}}).Join([]int64{1}, 0)
 	}
 	var autoscaler sim.Autoscaler = headroom
 	if class == "kpa" {

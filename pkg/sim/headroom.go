@@ -1,10 +1,10 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler"
-	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
@@ -14,7 +14,8 @@ import (
 // LongAgo is when the activator entered the path of a Revision that a run begins with.
 const LongAgo = -24 * time.Hour
 
-// Headroom drives the controller's own Scaler, and its Service and Ledger where there are several Revisions.
+// Headroom runs the controller's own step. Like the controller, it decides for the whole
+// Service whenever it hears of one Revision, and writes each Revision's count by itself.
 type Headroom struct {
 	Settings scaler.Settings
 	// Overrides, if set, returns what overrides do to a Revision of a Route.
@@ -22,22 +23,24 @@ type Headroom struct {
 	// Budget, if set, holds it to a Pool's limits. The Service must not be Plain.
 	Budget *Seat
 
-	scaler      *scaler.Scaler
+	member      scaler.Member
 	predecessor *Headroom
 	// service is common to the Revisions.
-	service    *rollout.Service
+	service    *headroomService
 	proxySince time.Duration
 	start      Start
 
-	world scaler.World
-	// grouped is set once it has been shown its Service.
-	grouped bool
-	route   *rollout.Route
+	route *rollout.Route
 	// configured is what the Scaler's settings were made from.
 	configured struct {
 		route  *rollout.Route
 		effect override.Effect
 	}
+}
+
+type headroomService struct {
+	scaler.Service
+	snapshot scaler.Snapshot
 }
 
 // Sibling implements Autoscaler.
@@ -47,37 +50,39 @@ func (h *Headroom) Sibling() Autoscaler {
 
 // Begin implements Autoscaler.
 func (h *Headroom) Begin(s Start) {
-	h.scaler, h.proxySince, h.start = scaler.New(s.At, h.Settings, s.Pods), LongAgo, s
+	h.Settings.Lifecycle.AlwaysSchedulable = h.Settings.Lifecycle.AlwaysSchedulable || s.AlwaysSchedulable
+	h.member, h.proxySince, h.start = scaler.Member{Name: s.Name, Scaler: scaler.New(s.At, h.Settings, s.Pods)}, LongAgo, s
 	h.route = &rollout.Route{Present: rollout.Split{s.Name: 100}}
 	if h.predecessor == nil {
-		h.service = &rollout.Service{}
+		h.service = &headroomService{}
 	} else {
-		h.scaler.Inherit(s.At, h.predecessor.scaler)
+		h.member.Inherit(s.At, h.predecessor.member.Scaler)
 	}
 	switch {
 	case s.New:
 	case s.Pods > 0:
-		h.scaler.Resume(0, scaler.Found{Phase: lifecycle.Active, Initialized: true})
+		h.member.Resume(0, scaler.Found{Phase: lifecycle.Active, Initialized: true})
 	default:
-		h.scaler.Resume(0, scaler.Found{Phase: lifecycle.Inactive, Initialized: true})
+		h.member.Resume(0, scaler.Found{Phase: lifecycle.Inactive, Initialized: true})
 	}
 }
 
 // Report implements Autoscaler.
-func (h *Headroom) Report(now time.Duration, r observe.Report) { h.scaler.Report(now, r) }
+func (h *Headroom) Report(now time.Duration, r observe.Report) { h.member.Report(now, r) }
 
 // Scraped implements Autoscaler.
-func (h *Headroom) Scraped(now time.Duration, s observe.Scrape) { h.scaler.Scraped(now, s) }
+func (h *Headroom) Scraped(now time.Duration, s observe.Scrape) { h.member.Scraped(now, s) }
 
 // Observe implements Autoscaler.
 func (h *Headroom) Observe(c *Cluster) {
-	h.route, h.grouped = c.Route, true
-	h.world.Unrouted, h.world.Waiting = c.Unrouted, c.Own.Shortage != rollout.NoShortage
+	snap := &h.service.snapshot
+	h.route, snap.Route, snap.Revisions = c.Route, c.Route, c.Revisions
+	h.member.World = scaler.World{Unrouted: c.Unrouted, Shortage: c.Own.Shortage, Placed: c.Own.Placed, Incomplete: c.Incomplete}
 	for i := range c.Revisions {
 		c.Revisions[i].Sizing = h.Settings.Sizing
 	}
-	h.service.Observe(*c.Route, c.Revisions)
 	if h.Budget != nil {
+		snap.Budget = h.Budget
 		h.Budget.observe(c.Revisions)
 	}
 }
@@ -85,16 +90,23 @@ func (h *Headroom) Observe(c *Cluster) {
 // Step implements Autoscaler.
 func (h *Headroom) Step(now time.Duration, ready int32, startTime time.Duration) Order {
 	h.configure(now)
-	h.world.Ready, h.world.Starting, h.world.StartTime = ready, max(h.scaler.Replicas()-ready, 0), startTime
-	plan := h.decide(now)
-	if keep := min(h.start.Pods, plan.Decision.Ceiling.Pods); now < h.start.KeepFor && plan.Replicas < keep && !h.world.Unrouted {
+	w, plan, snap := &h.member.World, &h.member.Plan, &h.service.snapshot
+	w.Ready, w.Starting, w.StartTime = ready, max(h.member.Replicas()-ready, 0), startTime
+	if !slices.Contains(snap.Members, &h.member) {
+		snap.Members = append(snap.Members, &h.member)
+	}
+	h.service.Step(now, snap)
+	if len(snap.Members) > 1 {
+		snap.Members = slices.DeleteFunc(snap.Members, func(m *scaler.Member) bool { return m.Plan.Asleep && m.Plan.Unrouted })
+	}
+	if keep := min(h.start.Pods, plan.Decision.Ceiling.Pods); now < h.start.KeepFor && plan.Replicas < keep && !w.Unrouted {
 		plan.Replicas, plan.Reason = keep, ByWarmStart
 	}
-	h.scaler.Scaled(now, plan.Replicas)
+	h.member.Scaled(now, plan.Replicas)
 	if plan.Serve {
 		h.proxySince = now
 	} else if plan.Probe {
-		h.scaler.Probed(now, now-h.proxySince)
+		h.member.Probed(now, now-h.proxySince)
 	}
 	return Order{Replicas: plan.Replicas, Reason: string(plan.Reason), Serve: plan.Serve, IdleFirst: true, Ready: plan.Initialized}
 }
@@ -114,16 +126,5 @@ func (h *Headroom) configure(now time.Duration) {
 		h.route.Divide(h.start.Name, &settings.Policy)
 	}
 	effect.Apply(&settings.Policy)
-	h.scaler.Configure(settings)
-}
-
-func (h *Headroom) decide(now time.Duration) scaler.Plan {
-	if !h.grouped {
-		return h.scaler.Step(now, h.world)
-	}
-	return scaler.Settle(&h.world,
-		func() scaler.Plan { return h.scaler.StepIn(now, &h.world, h.service, h.start.Name) },
-		func(claim allocate.Claim) allocate.Allowance {
-			return h.Budget.claim(h.start.Name, claim, h.scaler.Replicas())
-		})
+	h.member.Configure(settings)
 }

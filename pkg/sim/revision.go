@@ -52,6 +52,7 @@ func newRevision(s *Scenario, a Autoscaler, start Start, fails bool, shared *sha
 		r.router.offer(p)
 	}
 	start.Deadline = cmp.Or(s.Deadline, deployment.ProgressDeadlineDefault)
+	start.AlwaysSchedulable = s.Service.NodeTime > 0
 	r.starts.Deadline, r.progress = start.Deadline, progress{deadline: start.Deadline, complete: !start.New, at: start.At}
 	if !start.New {
 		r.starts.Recall(max(s.StartTime, leastStart))

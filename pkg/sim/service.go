@@ -82,9 +82,10 @@ type Cluster struct {
 	Route *rollout.Route
 	// Revisions is oldest first, and leaves out those that are unrouted and have no pod or request.
 	Revisions []rollout.Revision
-	// Own is the Autoscaler's Revision. Unrouted is its routing state "reserve".
-	Own      rollout.Revision
-	Unrouted bool
+	// Own is the Autoscaler's Revision. Unrouted is its routing state "reserve", and
+	// Incomplete is set until its Deployment has once had all of its pods ready.
+	Own                  rollout.Revision
+	Unrouted, Incomplete bool
 }
 
 // begin makes the Revisions that the run starts with, and divides its pods among them.
@@ -179,13 +180,13 @@ func (t *tenant) resend(i int, to *revision) {
 
 // observe shows a Revision's autoscaler the cluster.
 func (t *tenant) observe(own *revision) {
-	c := Cluster{Route: t.route.current, Revisions: t.described[:0], Unrouted: own.unroutedAt <= t.world.now}
+	c := Cluster{Route: t.route.current, Revisions: t.described[:0], Unrouted: own.unroutedAt <= t.world.now, Incomplete: !own.progress.complete}
 	for _, r := range t.revisions {
 		d := r.describe(t.world.now)
 		if r == own {
 			c.Own = d
 		}
-		if d.Asked > 0 || d.Terminating > 0 || r.router.inFlight > 0 || c.Route.Reaches(r.name) || r.createdAt >= t.world.now {
+		if d.Asked > 0 || d.Terminating > 0 || r.router.inFlight > 0 || c.Route.Sends(r.name) || r.createdAt >= t.world.now {
 			c.Revisions = append(c.Revisions, d)
 		}
 	}

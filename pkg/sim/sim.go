@@ -87,6 +87,8 @@ type Start struct {
 	KeepFor time.Duration
 	// Deadline is the progress deadline. Run takes it from the Scenario.
 	Deadline time.Duration
+	// AlwaysSchedulable is Serving's pod-is-always-schedulable. Run sets it where nodes come.
+	AlwaysSchedulable bool
 }
 
 // ByWarmStart is the reason for pods that only Start.KeepFor keeps.

@@ -106,6 +106,7 @@ func (d *deployCase) serve(r *rig.Rig, c class) *rig.Service {
 }
 
 // settle waits until no pod has come or gone, and no request has waited long, for 20 s.
+// Pods that are left from a panic at the start do not count as steady.
 func (d *deployCase) settle(r *rig.Rig, v *rig.Revision, load *rig.Steady) {
 	const quiet = 20 * time.Second
 	since, pods := time.Now(), 0
@@ -113,7 +114,7 @@ func (d *deployCase) settle(r *rig.Rig, v *rig.Revision, load *rig.Steady) {
 		if now := len(v.Pods()); now != pods || now != v.Replicas() || load.Since(since).WaitedOver(time.Second) > 0 {
 			since, pods = time.Now(), now
 		}
-		return rig.Equal(time.Since(since) > quiet && (d.room == 0 || pods < d.room), true)
+		return rig.Equal(time.Since(since) > quiet && pods <= d.pods+2 && (d.room == 0 || pods < d.room), true)
 	})
 	r.Logf("steady at %d pods", pods)
 }

@@ -66,6 +66,7 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 	if state.load.Completed() == served {
 		t.Error("the KPA's Service answered nothing")
 	}
+	state.checkDeploy(began)
 	state.checkGoal(began, tookOver)
 	state.checkDelay()
 	state.checkVelocityOverrideAndBudget()
@@ -75,11 +76,12 @@ func TestUpgradeFromTheRelease(t *testing.T) {
 // releasedState is Services whose pods are right only for a controller that reads all that the release stored.
 type releasedState struct {
 	*rig.Rig
-	delayed, paced, floored, budgeted, aimed, kpa, sleeper *rig.Service
+	delayed, paced, floored, budgeted, aimed, kpa, sleeper, deploying *rig.Service
 
 	pods       map[*rig.Service]int
 	load       *rig.Load
 	steady     *rig.Steady
+	deployLoad *rig.Load
 	delayBegan time.Time
 }
 
@@ -102,6 +104,8 @@ func buildReleasedState(r *rig.Rig) *releasedState {
 		aimed:   r.Service("aimed").Concurrency(1).Set("target-wait", "p95=1s", "min-scale", "1", "max-scale", "3").Submit(),
 		kpa:     boostedService(r, "4x").KPA().Set("max-scale", "4", "startup-cpu-boost-hold", "1h", "startup-cpu-boost-timeout", "2h").Submit(),
 		sleeper: r.Service("sleeper").Set("initial-scale", "0").Submit(),
+
+		deploying: model(r).Submit(),
 	}
 	s.pods = map[*rig.Service]int{s.delayed: 2, s.paced: 2, s.floored: 1, s.budgeted: 2, s.kpa: 1}
 	applyOverride(r, "floor", "target: {service: floored}, minScale: 1, window: {duration: 1h, start: "+time.Now().UTC().Format(time.RFC3339)+"}")
@@ -121,12 +125,34 @@ func buildReleasedState(r *rig.Rig) *releasedState {
 		svc.Revision.WaitPods(want)
 	}
 	peak.Set(0)
+	s.beginDeploy()
 	waitRecord(r, s.aimed.Revision, "the goal's rule", func(record storedRecord) bool { return record.Replicas == 3 && record.Goal != nil })
 	waitRecord(r, s.delayed.Revision, "the start of the delay", func(record storedRecord) bool {
 		s.delayBegan = delayStart(record)
 		return !s.delayBegan.IsZero()
 	})
 	return s
+}
+
+// beginDeploy leaves a Revision warming. Its pods cannot start until a ConfigMap exists.
+func (s *releasedState) beginDeploy() {
+	s.deploying.WaitReady()
+	s.deployLoad = clients(s.deploying, 2, 2)
+	s.deploying.Update(func(service *servingv1.Service) {
+		gate := &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "gate"}}
+		service.Spec.Template.Spec.GetContainer().EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: gate}}
+	}).WaitReplicas(2)
+}
+
+// checkDeploy lets those pods start. A request that fails ends the test by itself.
+func (s *releasedState) checkDeploy(began time.Time) {
+	next := s.deploying.Revision
+	s.Run("kubectl", "--namespace", s.Namespace, "create", "configmap", "gate")
+	wantWarm(s.Rig, s.deployLoad, next, 2)
+	if history := next.History().Since(began); slices.Min(history.Counts()) < 2 {
+		s.T.Errorf("the Revision that was warming asked for %s", history)
+	}
+	s.deployLoad.Set(0)
 }
 
 // delayStart is when the demand for two pods ended, or zero if the record does not say.

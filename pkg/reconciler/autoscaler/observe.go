@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
@@ -34,31 +35,33 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, e *engine.Engine) (obse
 	target, census := targetOf(deployment), workload.Count(deployment, r.pods.Of(revisionUID))
 	resolved := annotation.Resolve(pa, r.defaults(), e.LastGood(key, pa.UID, target.Record))
 	resolved.Settings.SleepUnheard = !r.wakeUnheard
-	view := r.viewService(pa, e)
-	if view.Totals {
-		view.Route.Divide(pa.Name, &resolved.Settings.Policy)
+	place := r.place(pa)
+	if place.Totals {
+		place.Route.Divide(pa.Name, &resolved.Settings.Policy)
 	}
 	effect := r.overrides.Effect(key)
 	effect.Apply(&resolved.Settings.Policy)
-	return observation{census: census, resolved: resolved, Observation: engine.Observation{
+	seen := observation{census: census, resolved: resolved, Observation: engine.Observation{
 		UID: pa.UID, Settings: resolved.Settings, Good: resolved.Good, Found: r.found(pa), Target: target,
-		Service: view.Key, Predecessor: view.Predecessor, StartTime: view.StartTime,
+		Service: place.Key, Predecessor: place.Predecessor, StartTime: place.StartTime,
 		World: scaler.World{
-			Ready: census.Ready, Unrouted: r.unrouted(pa), Failed: view.Failed, Waiting: census.Block.ForRoom(), Admitted: census.Admitted(),
+			Ready: census.Ready, Placed: census.Placed(), Shortage: census.Shortage(target.Replicas), Incomplete: census.Incomplete,
+			Unrouted: r.unrouted(pa), Failed: place.Failed,
 		},
-	}}, true
+	}}
+	if !place.Dormant {
+		seen.View = func() (*rollout.Route, []rollout.Revision) { return r.services.View(place.Key) }
+	}
+	return seen, true
 }
 
-// viewService reads how a Revision stands among its Service's others, and tells the live engine.
-func (r *reconciler) viewService(pa *v1alpha1.PodAutoscaler, e *engine.Engine) services.View {
+// place reads where a Revision stands in its Service. The PodAutoscaler may be in the cache before it.
+func (r *reconciler) place(pa *v1alpha1.PodAutoscaler) services.Place {
 	revision, err := r.revisions.Revisions(pa.Namespace).Get(pa.Name)
 	if err != nil {
-		return services.View{}
+		return services.Place{Key: engine.Key{Namespace: pa.Namespace, Name: pa.Labels[serving.ConfigurationLabelKey]}, Dormant: true}
 	}
-	if e != r.engine {
-		return r.services.View(revision, nil)
-	}
-	return r.services.View(revision, func(v *services.View) { e.ObserveService(v.Key, v.Route, v.Revisions) })
+	return r.services.Place(revision)
 }
 
 // unrouted asks the Revision. The PodAutoscaler's reachability will not do:

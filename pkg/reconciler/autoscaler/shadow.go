@@ -91,8 +91,8 @@ func (s *shadows) Reconcile(_ context.Context, text string) error {
 		s.shadow.Forget(key)
 		return nil
 	}
-	// A quota that refuses the other autoscaler's pods says nothing of those that Headroom would ask for.
-	seen.World.Admitted = 0
+	// The room that the other autoscaler's pods find says nothing of those that Headroom would ask for.
+	seen.World.Placed = 0
 	s.shadow.Follow(key, &seen.Observation)
 	// An event that came before the engine knew the Revision was not queued.
 	if s.shadowed(key) == nil {

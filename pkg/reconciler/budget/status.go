@@ -27,7 +27,7 @@ const (
 var needs = []string{"Floor", "Demand", "Buffer"}
 
 // mark sets a budget's status from what its Pool reports.
-func mark(b *v1alpha1.ScaleBudget, use []allocate.Use, short []allocate.Member) {
+func mark(b *v1alpha1.ScaleBudget, use []allocate.Use, short []allocate.Bid) {
 	b.Status = v1alpha1.ScaleBudgetStatus{ObservedGeneration: b.Generation, Conditions: b.Status.Conditions}
 	status := &b.Status
 	set := func(kind string, value metav1.ConditionStatus, reason, message string) {
@@ -64,12 +64,12 @@ func mark(b *v1alpha1.ScaleBudget, use []allocate.Use, short []allocate.Member) 
 }
 
 // shortages lists the most urgent first.
-func shortages(short []allocate.Member) []v1alpha1.ShortRevision {
+func shortages(short []allocate.Bid) []v1alpha1.ShortRevision {
 	var all []v1alpha1.ShortRevision
 	for i := range short {
 		claim, granted := short[i].Claim, short[i].Allowance.Grant
-		unmet := slices.IndexFunc([]int32{claim.Floor, claim.Demand, claim.Want}, func(pods int32) bool { return granted < pods })
-		all = append(all, v1alpha1.ShortRevision{Name: short[i].Name, Wanted: claim.Want, Granted: granted, Of: needs[unmet]})
+		unmet := slices.IndexFunc([]int32{claim.UpTo[allocate.Floor], claim.UpTo[allocate.Overlap], claim.Want()}, func(pods int32) bool { return granted < pods })
+		all = append(all, v1alpha1.ShortRevision{Name: short[i].Name, Wanted: claim.Want(), Granted: granted, Of: needs[unmet]})
 	}
 	slices.SortFunc(all, func(a, b v1alpha1.ShortRevision) int {
 		return cmp.Or(cmp.Compare(slices.Index(needs, a.Of), slices.Index(needs, b.Of)), cmp.Compare(a.Name, b.Name))

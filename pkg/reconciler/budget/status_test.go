@@ -15,9 +15,9 @@ func TestStatusShowsUseAndTheMostUrgentShortage(t *testing.T) {
 	b := &v1alpha1.ScaleBudget{Spec: v1alpha1.ScaleBudgetSpec{Limits: map[string]v1alpha1.Amount{"cpu": "2", "memory": "64Gi"}}}
 	mark(b,
 		[]allocate.Use{{Limit: allocate.Limit{Resource: "cpu"}, Held: 1975}, {Limit: allocate.Limit{Resource: "memory"}, Held: 3 << 30 * 1000}},
-		[]allocate.Member{
-			{Name: "a", Claim: allocate.Claim{Demand: 2, Want: 6}, Allowance: allocate.Allowance{Grant: 2}},
-			{Name: "b", Claim: allocate.Claim{Floor: 1, Demand: 5, Want: 5}, Allowance: allocate.Allowance{Grant: 4}},
+		[]allocate.Bid{
+			{Name: "a", Claim: claim(0, 2, 6), Allowance: allocate.Allowance{Grant: 2}},
+			{Name: "b", Claim: claim(1, 5, 5), Allowance: allocate.Allowance{Grant: 4}},
 		})
 	want := v1alpha1.ScaleBudgetStatus{
 		Used:    map[string]v1alpha1.Amount{"cpu": "1975m", "memory": "3Gi"},
@@ -31,4 +31,11 @@ func TestStatusShowsUseAndTheMostUrgentShortage(t *testing.T) {
 	if diff := cmp.Diff(want, b.Status, cmpopts.IgnoreFields(metav1.Condition{}, "LastTransitionTime")); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func claim(floor, demand, want int32) (c allocate.Claim) {
+	c.Raise(allocate.Floor, floor)
+	c.Raise(allocate.Demand, demand)
+	c.Raise(allocate.Buffer, want)
+	return c
 }

@@ -56,7 +56,7 @@ func (r *reconciler) observe(namespace string, view *overrides.View, s *override
 			t.effect = originals.Supported(&effect)
 		case t.class == annotation.Class:
 			t.effect, t.allowance = effect, r.budgets.Allowance(namespace, name)
-			if service := r.services.View(revision, nil); service.Totals {
+			if service := r.services.Place(revision); service.Totals {
 				t.template = t.template.Part(&service.Route, name)
 			}
 		}

@@ -97,7 +97,7 @@ func (g *revisionGauges) observe(o metric.Observer, pa *v1alpha1.PodAutoscaler, 
 	pods(g.pending, v.Census.Pending+v.Census.Unready)
 	pods(g.spare, max(0, v.Census.Ready-max(v.Plan.Load.Need, demand.Pods(v.Plan.Working(), 1))))
 	pods(g.buffer, d.Buffered-d.Inherited)
-	if b := &v.World.Bounds; b.Progress.Stage != "" {
+	if b := &v.Plan.Role; b.Progress.Stage != "" {
 		pods(g.rollout, b.Need)
 	}
 	pods(g.floor, d.Floor.Pods)

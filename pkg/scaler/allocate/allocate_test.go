@@ -12,38 +12,64 @@ import (
 	_ "github.com/headroom-autoscaler/headroom/test/helpers/seeded"
 )
 
-func ignore(string) {}
-
-// ledger returns a Ledger in which every member has made its Claim at once.
+// ledger returns a Ledger in which every member has made its Bid at once.
 func ledger(limits []Limit, members []Member) *Ledger {
 	l := &Ledger{}
-	l.Reset(limits, slices.Clone(members), ignore)
+	l.Reset(limits, slices.Clone(members))
 	for i, m := range members {
-		l.members[i].Claim, l.members[i].claimed = m.Claim, true
+		l.members[i].Bid, l.members[i].claimed = m.Bid, true
 	}
-	l.allocate(ignore)
+	l.divide()
 	return l
 }
 
 func (l *Ledger) shares() (shares, grants []int32) {
 	for _, m := range l.members {
-		shares, grants = append(shares, m.share), append(grants, m.grant)
+		shares, grants = append(shares, m.most), append(grants, m.pods)
 	}
 	return shares, grants
 }
 
-func claim(floor, demand, want int32) Claim { return Claim{Floor: floor, Demand: demand, Want: want} }
+func (l *Ledger) ask(name string, c Claim, asked int32) Allowance {
+	bids := [...]Bid{{Name: name, Claim: c, Asked: asked}}
+	l.Answer(bids[:])
+	return bids[0].Allowance
+}
+
+// claim is of busy pods and a buffer.
+func claim(floor, demand, buffer int32) Claim {
+	c := Claim{Busy: demand}
+	c.Raise(Floor, floor)
+	c.Raise(Demand, demand)
+	c.Raise(Buffer, buffer)
+	return c
+}
+
+// with adds pods of another tier.
+func with(c Claim, t Tier, pods int32) Claim {
+	c.Raise(t, pods)
+	return c
+}
 
 func gpus(n int64) []Limit { return []Limit{{"gpus", "nvidia.com/gpu", n}} }
 
 func TestAllocation(t *testing.T) {
 	member := func(cost int64, has, leaving int32, c Claim) Member {
-		return Member{Cost: []int64{cost}, Asked: has, Live: has, Terminating: leaving, Claim: c}
+		return Member{Bid: Bid{Claim: c, Asked: has}, Cost: []int64{cost}, Live: has, Terminating: leaving}
 	}
 	batch := func(m Member) Member {
 		m.Priority = 1
 		return m
 	}
+	unseen := func(m Member) Member {
+		m.Unseen = 2
+		return m
+	}
+	idle := func(m Member, busy int32) Member {
+		m.Claim.Busy = busy
+		return m
+	}
+	unproven, overlapping := with(claim(1, 1, 1), Surplus, 4), with(claim(0, 2, 2), Overlap, 4)
 	for _, tc := range []struct {
 		name           string
 		limit          int64
@@ -52,8 +78,8 @@ func TestAllocation(t *testing.T) {
 	}{
 		{"demand takes from a buffer", 8, []Member{member(1, 6, 0, claim(0, 2, 6)), member(1, 0, 0, claim(0, 5, 5))}, []int32{3, 5}, []int32{3, 2}},
 		{"terminating pods still count", 8, []Member{member(1, 3, 2, claim(0, 2, 6)), member(1, 2, 0, claim(0, 5, 5))}, []int32{3, 5}, []int32{3, 3}},
-		{"so do those that were never seen", 8, []Member{member(1, 3, 0, Claim{Demand: 2, Want: 6, Shed: 2}), member(1, 2, 0, claim(0, 5, 5))}, []int32{3, 5}, []int32{3, 3}},
-		{"but only once", 8, []Member{member(1, 3, 2, Claim{Demand: 2, Want: 6, Shed: 2}), member(1, 2, 0, claim(0, 5, 5))}, []int32{3, 5}, []int32{3, 3}},
+		{"so do those that were never seen", 8, []Member{unseen(member(1, 3, 0, claim(0, 2, 6))), member(1, 2, 0, claim(0, 5, 5))}, []int32{3, 5}, []int32{3, 3}},
+		{"but only once", 8, []Member{unseen(member(1, 3, 2, claim(0, 2, 6))), member(1, 2, 0, claim(0, 5, 5))}, []int32{3, 5}, []int32{3, 3}},
 		{"until they have gone", 8, []Member{member(1, 3, 0, claim(0, 2, 6)), member(1, 3, 0, claim(0, 5, 5))}, []int32{3, 5}, []int32{3, 5}},
 		{"a floor takes from demand", 8, []Member{member(1, 0, 0, claim(0, 9, 9)), member(1, 0, 0, claim(6, 6, 6))}, []int32{2, 6}, []int32{2, 6}},
 		{"a floor does not jump the queue", 8, []Member{member(1, 0, 0, claim(3, 9, 9)), member(1, 0, 0, claim(0, 9, 9))}, []int32{4, 4}, []int32{4, 4}},
@@ -65,10 +91,14 @@ func TestAllocation(t *testing.T) {
 		{"an idle priority keeps its buffer", 6, []Member{batch(member(1, 6, 0, claim(0, 12, 12))), member(1, 0, 0, claim(0, 0, 1))}, []int32{5, 1}, []int32{5, 0}},
 		{"a priority takes demand and buffer", 6, []Member{batch(member(1, 1, 0, claim(0, 12, 12))), member(1, 5, 0, claim(0, 4, 5))}, []int32{1, 5}, []int32{1, 5}},
 		{"but no floor", 6, []Member{batch(member(1, 2, 0, claim(2, 12, 12))), member(1, 4, 0, claim(0, 9, 9))}, []int32{2, 4}, []int32{2, 4}},
-		{"an unproven floor takes one busy pod", 4, []Member{member(1, 4, 0, claim(0, 4, 4)), member(1, 0, 0, Claim{Floor: 4, Demand: 4, Want: 4, Unproven: true})}, []int32{3, 1}, []int32{3, 0}},
-		{"and what nobody wants", 8, []Member{member(1, 5, 0, claim(0, 4, 5)), member(1, 0, 0, Claim{Floor: 4, Demand: 4, Want: 4, Unproven: true})}, []int32{5, 3}, []int32{5, 3}},
+		{"held pods give way to any priority", 6, []Member{batch(member(1, 0, 0, claim(0, 2, 2))), member(1, 6, 0, with(claim(0, 3, 4), Held, 6))}, []int32{2, 4}, []int32{0, 4}},
+		{"an idle margin starves nobody", 6, []Member{batch(member(1, 0, 0, claim(0, 2, 2))), idle(member(1, 6, 0, claim(0, 6, 6)), 4)}, []int32{1, 5}, []int32{0, 5}},
+		{"but a buffer may", 6, []Member{batch(member(1, 0, 0, claim(0, 2, 2))), idle(member(1, 6, 0, claim(0, 6, 8)), 4)}, []int32{0, 6}, []int32{0, 6}},
+		{"and so may busy pods", 6, []Member{batch(member(1, 0, 0, claim(0, 2, 2))), idle(member(1, 6, 0, claim(0, 9, 9)), 6)}, []int32{0, 6}, []int32{0, 6}},
+		{"an unproven floor takes one busy pod", 4, []Member{member(1, 4, 0, claim(0, 4, 4)), member(1, 0, 0, unproven)}, []int32{3, 1}, []int32{3, 0}},
+		{"and what nobody wants", 8, []Member{member(1, 5, 0, claim(0, 4, 5)), member(1, 0, 0, unproven)}, []int32{5, 3}, []int32{5, 3}},
 		{"a deploy leaves another's demand alone", 8, []Member{
-			member(1, 4, 0, claim(0, 4, 4)), member(1, 2, 0, Claim{Demand: 4, Want: 4, Shared: 2}), member(1, 2, 0, Claim{Demand: 4, Want: 4, Shared: 2}),
+			member(1, 4, 0, claim(0, 4, 4)), member(1, 2, 0, overlapping), member(1, 2, 0, overlapping),
 		}, []int32{4, 2, 2}, []int32{4, 2, 2}},
 		{"huge numbers", math.MaxInt64, []Member{member(1, 0, 0, claim(0, 0, math.MaxInt32)), member(math.MaxInt64/2, 0, 0, claim(0, 1, 1))}, []int32{math.MaxInt32, 1}, []int32{math.MaxInt32, 1}},
 	} {
@@ -81,27 +111,29 @@ func TestAllocation(t *testing.T) {
 
 func TestARevisionThatHasNotClaimedKeepsItsPods(t *testing.T) {
 	var l Ledger
-	l.Reset(gpus(8), []Member{{Name: "quiet", Cost: []int64{1}, Asked: 6}, {Name: "spares", Cost: []int64{1}}}, ignore)
-	if got, want := l.Claim("spares", Claim{Want: 8}, 0, ignore), (Allowance{By: "gpus", Share: 2, Grant: 2}); got != want {
+	l.Reset(gpus(8), []Member{{Bid: Bid{Name: "quiet", Asked: 6}, Cost: []int64{1}}, {Bid: Bid{Name: "spares"}, Cost: []int64{1}}})
+	if got, want := l.ask("spares", claim(0, 0, 8), 0), (Allowance{By: "gpus", Share: 2, Grant: 2}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestLiftingABudgetTellsThoseItHeldBack(t *testing.T) {
-	l := ledger(gpus(1), []Member{{Name: "a", Cost: []int64{1}, Claim: Claim{Want: 2}}})
+	l := ledger(gpus(1), []Member{{Bid: Bid{Name: "a", Claim: claim(0, 0, 2)}, Cost: []int64{1}}})
 	var told []string
-	l.Reset(nil, nil, func(name string) { told = append(told, name) })
-	if !slices.Equal(told, []string{"a"}) || l.Claim("a", Claim{Want: 2}, 1, ignore) != (Allowance{}) {
+	l.Changed = func(name string) { told = append(told, name) }
+	l.Reset(nil, nil)
+	if !slices.Equal(told, []string{"a"}) || l.ask("a", claim(0, 0, 2), 1) != (Allowance{}) {
 		t.Errorf("told %v, or a is still held back", told)
 	}
 }
 
 func TestANewClaimIsToldOnlyIfItChangesAReport(t *testing.T) {
-	l := ledger(gpus(3), []Member{{Name: "a", Cost: []int64{1}, Asked: 3, Claim: claim(0, 1, 2)}})
+	l := ledger(gpus(3), []Member{{Bid: Bid{Name: "a", Asked: 3, Claim: claim(0, 1, 2)}, Cost: []int64{1}}})
 	var got []int
 	for _, c := range []Claim{claim(0, 2, 3), claim(0, 2, 5), claim(0, 2, 5), claim(0, 5, 5), claim(0, 9, 9)} {
 		told := 0
-		l.Claim("a", c, 3, func(string) { told++ })
+		l.Changed = func(string) { told++ }
+		l.ask("a", c, 3)
 		got = append(got, told)
 	}
 	if diff := cmp.Diff([]int{0, 1, 0, 1, 1}, got); diff != "" {
@@ -118,12 +150,12 @@ func drawClaim(t *rapid.T) Claim {
 func drawBudgets(t *rapid.T) ([]Limit, []Member) {
 	limits := make([]Limit, rapid.IntRange(1, 3).Draw(t, "limits"))
 	for i := range limits {
-		limits[i] = Limit{Budget: fmt.Sprint("b", i), Amount: rapid.Int64Range(0, 30).Draw(t, "amount")}
+		limits[i] = Limit{Name: fmt.Sprint("b", i), Amount: rapid.Int64Range(0, 30).Draw(t, "amount")}
 	}
 	members := make([]Member, rapid.IntRange(1, 6).Draw(t, "members"))
 	for i := range members {
 		members[i] = Member{
-			Name: fmt.Sprint(i), Claim: drawClaim(t),
+			Bid:  Bid{Name: fmt.Sprint(i), Claim: drawClaim(t)},
 			Cost: rapid.SliceOfN(rapid.Int64Range(0, 3), len(limits), len(limits)).Draw(t, "cost"),
 		}
 	}
@@ -146,7 +178,7 @@ func fits(l *Ledger, pods func(*Member) int32) bool {
 
 func TestSharesKeepTheTotalsAndTheOrder(t *testing.T) {
 	tiers := []func(Claim) int32{
-		func(c Claim) int32 { return c.Floor }, func(c Claim) int32 { return c.Demand }, func(c Claim) int32 { return c.Want },
+		func(c Claim) int32 { return c.UpTo[Floor] }, func(c Claim) int32 { return c.UpTo[Demand] }, func(c Claim) int32 { return c.Want() },
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		limits, members := drawBudgets(t)
@@ -154,28 +186,28 @@ func TestSharesKeepTheTotalsAndTheOrder(t *testing.T) {
 			members[i].Asked = rapid.Int32Range(0, 6).Draw(t, "asked")
 		}
 		l := ledger(limits, members)
-		if !fits(l, func(m *Member) int32 { return m.share }) {
+		if !fits(l, func(m *Member) int32 { return m.most }) {
 			t.Fatal("the shares are over a limit")
 		}
 		for i := range l.members {
 			short := &l.members[i]
-			if short.grant > short.share || short.share > short.Claim.Want {
+			if short.pods > short.most || short.most > short.Claim.Want() {
 				t.Fatalf("%+v has more than its due", short)
 			}
 			// Nobody is short of a pod that would fit if all that is less urgent gave way.
 			for _, tier := range tiers {
-				if short.share < tier(short.Claim) && fits(l, func(m *Member) int32 {
+				if short.most < tier(short.Claim) && fits(l, func(m *Member) int32 {
 					if m == short {
-						return m.share + 1
+						return m.most + 1
 					}
-					return min(m.share, tier(m.Claim))
+					return min(m.most, tier(m.Claim))
 				}) {
 					t.Fatalf("%+v could have one more", short)
 				}
 			}
 			// Of two with equal pods, one short of its demand is at most one behind.
 			for _, other := range l.members {
-				if slices.Equal(other.Cost, short.Cost) && short.share < short.Claim.Demand && other.share > max(short.share+1, other.Claim.Floor) {
+				if slices.Equal(other.Cost, short.Cost) && short.most < short.Claim.UpTo[Demand] && other.most > max(short.most+1, other.Claim.UpTo[Floor]) {
 					t.Fatalf("%+v is far behind %+v", short, other)
 				}
 			}
@@ -187,6 +219,7 @@ func TestSharesAreStable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		limits, members := drawBudgets(t)
 		for i := range members {
+			members[i].Priority = rapid.IntRange(0, 1).Draw(t, "priority")
 			members[i].Asked = rapid.Int32Range(0, 6).Draw(t, "asked")
 		}
 		first, _ := ledger(limits, members).shares()
@@ -195,6 +228,27 @@ func TestSharesAreStable(t *testing.T) {
 		}
 		if shares, grants := ledger(limits, members).shares(); !slices.Equal(first, shares) || !slices.Equal(first, grants) {
 			t.Fatalf("once the pods were at %v, the shares became %v and the grants %v", first, shares, grants)
+		}
+	})
+}
+
+func TestNobodyWithRequestsGoesWithoutWhileAnotherHasAnIdlePod(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		members := make([]Member, rapid.IntRange(2, 5).Draw(t, "members"))
+		for i := range members {
+			c := with(drawClaim(t), Held, rapid.Int32Range(0, 12).Draw(t, "held"))
+			c.Busy = rapid.Int32Range(min(c.Busy, 1), c.Busy).Draw(t, "busy")
+			members[i] = Member{Bid: Bid{Claim: c}, Cost: []int64{1}, Priority: rapid.IntRange(0, 2).Draw(t, "priority")}
+		}
+		shares, _ := ledger(gpus(rapid.Int64Range(0, 20).Draw(t, "gpus")), members).shares()
+		var starved, idle bool
+		for i := range members {
+			c := &members[i].Claim
+			starved = starved || c.Busy > 0 && shares[i] == 0
+			idle = idle || shares[i] > max(c.UpTo[Floor], c.Busy+c.UpTo[Buffer]-c.UpTo[Overlap])
+		}
+		if starved && idle {
+			t.Fatalf("the shares are %v", shares)
 		}
 	})
 }
@@ -213,15 +267,15 @@ func TestPodsNeverExceedALimit(t *testing.T) {
 				m.Claim = drawClaim(t)
 				fallthrough
 			case 1:
-				planned[i] = m.Claim.Want
-				if a := l.Claim(m.Name, m.Claim, m.Asked, ignore); a.By != "" {
+				planned[i] = m.Claim.Want()
+				if a := l.ask(m.Name, m.Claim, m.Asked); a.By != "" {
 					planned[i] = a.Grant
 				}
 			case 2:
 				m.Asked = planned[i]
 			case 3:
 				m.Live, m.Terminating = m.Asked, m.Terminating+max(m.Live-m.Asked, 0)
-				l.Reset(limits, slices.Clone(members), ignore)
+				l.Reset(limits, slices.Clone(members))
 			case 4:
 				m.Terminating = 0
 			}
@@ -235,10 +289,10 @@ func TestPodsNeverExceedALimit(t *testing.T) {
 func contended(members int) func(demand int32) {
 	all := make([]Member, members)
 	for i := range all {
-		all[i] = Member{Name: fmt.Sprint(i), Cost: []int64{1}, Asked: 3, Live: 3, Claim: claim(1, 3, 5)}
+		all[i] = Member{Bid: Bid{Name: fmt.Sprint(i), Asked: 3, Claim: claim(1, 3, 5)}, Cost: []int64{1}, Live: 3}
 	}
 	l := ledger(gpus(int64(3*members)), all)
-	return func(demand int32) { l.Claim("0", claim(1, demand, 5), 3, ignore) }
+	return func(demand int32) { l.ask("0", claim(1, demand, 5), 3) }
 }
 
 func TestClaimAllocatesNoMemory(t *testing.T) {

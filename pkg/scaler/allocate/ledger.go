@@ -1,138 +1,77 @@
-// Package allocate shares limits on resources among a namespace's Revisions.
-//
-// It is pure. The allocation depends on the limits, the claims and the pods
-// that exist, and on nothing that happened before.
 package allocate
 
-import (
-	"math"
-	"slices"
-)
-
-// Claim is the pods that a Revision would have with no budget, by urgency.
-// Each includes the one before: Floor <= Demand <= Want.
-type Claim struct {
-	Floor, Demand, Want int32
-	// Shared is the pods of Demand that are for load which another Revision
-	// claims too, as in a deploy. They come after everybody's other demand.
-	Shared int32
-	// Unproven is set until a pod has been ready. All but one of its pods come last.
-	Unproven bool
-	// Shed is the pods that were given up so soon after they were asked for
-	// that they may exist without having been seen.
-	Shed int32
-}
-
-// Allowance is how a budget holds a Revision back. The zero value is not at all.
-type Allowance struct {
-	// By names the budget.
-	By string
-	// Share is the pods that are the Revision's due. Grant is those that it may
-	// ask for now, which is fewer while others' pods are still leaving.
-	Share, Grant int32
-	// Provisional is set if they are for a Claim that is Unproven.
-	Provisional bool
-}
-
-// Limit is one resource of one budget.
-type Limit struct {
-	Budget, Resource string
-	Amount           int64
-}
-
-// Member is a Revision's place in a Ledger.
-type Member struct {
-	Name string
-	// Cost is what one pod takes of each Limit; 0 where that does not cover it.
-	Cost []int64
-	// Priority is 0 for the most important.
-	Priority int
-	// Live and Terminating are the pods that exist.
-	Live, Terminating int32
-	// Asked is the highest count that the Deployment has or may be about to have.
-	Asked int32
-
-	Claim     Claim
-	Allowance Allowance
-
-	// claimed is set once the Revision has spoken for itself.
-	claimed bool
-	standing
-}
-
-// held is the pods that take up resources, or soon will.
-func (m *Member) held() int64 {
-	return max(int64(max(m.Asked, m.Live))+int64(m.Terminating), int64(m.Asked)+int64(m.Claim.Shed))
-}
-
-// Ledger is the budgets of one namespace. The zero value limits nothing. It is
-// not safe for concurrent use.
+// Ledger is the budgets of one namespace, and each Revision's latest claim on
+// them. The zero value limits nothing. It is not safe for concurrent use.
 type Ledger struct {
+	// Changed, if set, is called for each member whose Allowance, or place in a Report, is no longer what it was.
+	Changed func(name string)
+
 	limits  []Limit
 	members []Member
 	byName  map[string]*Member
 
-	// priorities is those that the members have, in order.
-	priorities []int
-
-	room  []int64
-	queue queue
+	allocator Allocator
+	before    []Allowance
 }
 
-// Reset replaces the limits and the members, which the Ledger then owns, and
-// calls changed for each Allowance that is no longer what it was. The members
-// come oldest first. One that has made a Claim keeps it, and its Asked; any
-// other is taken to need the pods it has.
-func (l *Ledger) Reset(limits []Limit, members []Member, changed func(name string)) {
+// Reset replaces the limits and the members, which the Ledger then owns. The
+// members come oldest first. One that has made a Bid keeps it; any other is
+// taken to need the pods that it has.
+func (l *Ledger) Reset(limits []Limit, members []Member) {
 	before := l.byName
-	*l = Ledger{limits: limits, members: members, byName: make(map[string]*Member, len(members)), room: make([]int64, len(limits))}
+	l.limits, l.members, l.byName = limits, members, make(map[string]*Member, len(members))
 	for i := range members {
 		m := &members[i]
-		l.byName[m.Name] = m
-		m.rank, m.weight = i, l.weigh(m)
-		l.priorities = append(l.priorities, m.Priority)
-		m.Claim = Claim{Demand: m.Asked, Want: m.Asked}
 		if old := before[m.Name]; old != nil && old.claimed {
-			m.Claim, m.Asked, m.Allowance, m.claimed = old.Claim, old.Asked, old.Allowance, true
+			m.Bid, m.claimed = old.Bid, true
+		} else {
+			m.Claim = Claim{Busy: m.Asked}
+			m.Claim.Raise(Demand, m.Asked)
 		}
+		l.byName[m.Name] = m
 	}
-	slices.Sort(l.priorities)
-	l.priorities = slices.Compact(l.priorities)
-	l.allocate(changed)
+	l.divide()
 	for name, old := range before {
 		if l.byName[name] == nil && old.Allowance != (Allowance{}) {
-			changed(name)
+			l.tell(name)
 		}
 	}
 }
 
-// Claim records what a Revision wants and has asked for, and returns its
-// Allowance. The pods that this lets it add are held for it until its next
-// Claim, so it may write them at any time before then. It calls changed for
-// each member whose Allowance, or place in a Report, is no longer what it was,
-// and does not allocate memory.
-func (l *Ledger) Claim(name string, claim Claim, asked int32, changed func(name string)) Allowance {
-	m := l.byName[name]
-	if m == nil {
-		return Allowance{}
+// Answer takes in the bids of one Service's Revisions together, and sets the
+// Allowance of each. The pods that this lets one add are booked for it until its
+// next Bid, so it may write them at any time before then. It allocates no memory.
+func (l *Ledger) Answer(bids []Bid) {
+	var renewed bool
+	for i := range bids {
+		bid := &bids[i]
+		m := l.byName[bid.Name]
+		if m == nil {
+			continue
+		}
+		if bid.Allowance = m.Allowance; m.claimed && m.Bid == *bid {
+			continue
+		}
+		if m.Allowance.By != "" && m.Claim.UpTo != bid.Claim.UpTo {
+			l.tell(m.Name) // It may be held to the same pods, but is short of another number.
+		}
+		m.Bid, m.claimed, renewed = *bid, true, true
 	}
-	if !m.claimed || m.Claim != claim || m.Asked != asked {
-		allowed, renewed := m.Allowance, m.Claim != claim
-		m.Claim, m.Asked, m.claimed = claim, asked, true
-		l.allocate(changed)
-		if renewed && m.Allowance == allowed && allowed.By != "" {
-			changed(name) // It is held to the same pods, but is short of another number.
+	if renewed {
+		l.divide()
+	}
+	for i := range bids {
+		if m := l.byName[bids[i].Name]; m != nil {
+			bids[i].Allowance, m.Asked = m.Allowance, max(m.Asked, m.pods)
 		}
 	}
-	m.Asked = max(asked, m.grant)
-	return m.Allowance
 }
 
 // Withdraw drops the claim of a Revision that is gone. Its pods still count.
-func (l *Ledger) Withdraw(name string, changed func(name string)) {
+func (l *Ledger) Withdraw(name string) {
 	if m := l.byName[name]; m != nil {
-		m.Claim, m.claimed = Claim{}, false
-		l.allocate(changed)
+		m.Claim, m.Unseen, m.claimed = Claim{}, 0, false
+		l.divide()
 	}
 }
 
@@ -150,40 +89,36 @@ type Use struct {
 	Held int64
 }
 
-// Report returns the use of a budget's limits, and the members that it holds back.
-func (l *Ledger) Report(budget string) (use []Use, short []Member) {
+// Report returns the use of a budget's limits, and the bids that it holds back.
+func (l *Ledger) Report(budget string) (use []Use, short []Bid) {
 	for i, limit := range l.limits {
-		if limit.Budget == budget {
-			use = append(use, Use{limit, l.held(i)})
+		if limit.Name == budget {
+			use = append(use, Use{limit, occupied(l.members, i)})
 		}
 	}
-	for _, m := range l.members {
-		if m.Allowance.By == budget {
-			short = append(short, m)
+	for i := range l.members {
+		if m := &l.members[i]; m.Allowance.By == budget {
+			short = append(short, m.Bid)
 		}
 	}
 	return use, short
 }
 
-// held is how much of a limit the pods take up. It saturates.
-func (l *Ledger) held(limit int) int64 {
-	var sum int64
+func (l *Ledger) divide() {
+	l.before = l.before[:0]
 	for i := range l.members {
-		pods, cost := l.members[i].held(), l.members[i].Cost[limit]
-		if cost > 0 && pods > (math.MaxInt64-sum)/cost {
-			return math.MaxInt64
-		}
-		sum += pods * cost
+		l.before = append(l.before, l.members[i].Allowance)
 	}
-	return sum
+	l.allocator.Divide(l.limits, l.members)
+	for i := range l.members {
+		if m := &l.members[i]; m.Allowance != l.before[i] {
+			l.tell(m.Name)
+		}
+	}
 }
 
-// weigh returns the largest fraction of any limit that one pod takes, which
-// makes pods of different sizes and resources comparable.
-func (l *Ledger) weigh(m *Member) float64 {
-	var weight float64
-	for i, limit := range l.limits {
-		weight = max(weight, float64(m.Cost[i])/float64(max(limit.Amount, 1)))
+func (l *Ledger) tell(name string) {
+	if l.Changed != nil {
+		l.Changed(name)
 	}
-	return weight
 }

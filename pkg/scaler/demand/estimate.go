@@ -25,6 +25,15 @@ type Estimate struct {
 	Present int32
 	// Held is the part of Pods that is kept only because it was needed a while ago.
 	Held int32
+	// Lasting is the part of Pods that is for neither a past peak nor one that may pass at once.
+	Lasting int32
+
+	// Work is the part of Newest that would be in flight if no request waited or hung.
+	Work float64
+	// Queued is set while a backlog may be among the reasons for Pods. Arriving is
+	// then the pods that the arrivals need, at the service time of a healthy pod.
+	Queued   bool
+	Arriving int32
 
 	Basis Basis
 	// Goal is how waits stand against a wait goal; nil with none, or before any request.

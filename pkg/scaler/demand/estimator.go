@@ -18,6 +18,8 @@ const (
 	// ripple is how far above the mean a held mean may be, where requests are
 	// long. Their load falls slowly, so a deeper fall is no lull.
 	ripple = 1.5
+	// lastingSeconds is how long a need must have stood to be more than chance.
+	lastingSeconds = 10
 )
 
 // estimator is the default demand estimate. Demand is the higher of:
@@ -41,6 +43,10 @@ type estimator struct {
 	// bursts, peaks and means are in the unit of metric.
 	bursts, peaks, means, rates highest
 	metric                      observe.Metric
+	// troughs follows the lowest need, negated.
+	troughs highest
+	// queuedUntil is the second until which a backlog may show in a mean or a hold.
+	queuedUntil int
 }
 
 // observe takes in one closed second.
@@ -76,6 +82,10 @@ func (e *estimator) observe(z Sizing, s second) {
 	hold := max(span, span/peakHolds+replace)
 	e.peaks.add(e.seconds, hold, needed)
 	e.rates.add(e.seconds, hold, rate)
+	e.troughs.add(e.seconds, lastingSeconds, -needed)
+	if s.concurrency > busy(z, s.concurrency, s.ready) || e.backlog.stall.stalled {
+		e.queuedUntil = e.seconds + span + max(hold, e.meanHold(span, replace))
+	}
 	// A young window's mean is of a few seconds only, and is not worth holding.
 	e.means.add(e.seconds, e.meanHold(span, replace), e.window.total().in(z.Metric)/float64(span))
 }
@@ -137,6 +147,7 @@ func (e *estimator) demand(z Sizing, newest flow, ready int32) Estimate {
 	d.Need = max(Pods(needed, z.Capacity), min(1, Pods(newest.concurrency, 1)))
 	d.Peak, d.Pods = d.Need, Pods(mean, z.Target)
 	d.Present = max(d.Need, min(d.Pods, Pods(counted, z.Target)))
+	d.Lasting = max(d.Pods, min(d.Need, max(Pods(-e.troughs.value(), z.Capacity), 1)))
 	unheld := max(d.Need, d.Pods)
 	if e.metric == z.Metric {
 		d.Peak = max(d.Peak, Pods(e.peak(z), z.Capacity))
@@ -152,5 +163,6 @@ func (e *estimator) demand(z Sizing, newest flow, ready int32) Estimate {
 	}
 	d.Pods = max(d.Pods, d.Peak)
 	d.Held = d.Pods - unheld
+	e.findWork(z, newest, &d)
 	return d
 }

@@ -17,10 +17,8 @@ type Outlook struct {
 	Rising bool
 	// Long is set if requests are known to be long enough to queue behind.
 	Long bool
-	// Stalled is set while requests arrive and next to none ends. Work is then the
-	// requests that would be in flight if they did.
+	// Stalled is set while requests arrive and next to none ends.
 	Stalled bool
-	Work    float64
 }
 
 // Direction is which way a figure is going.
@@ -41,9 +39,7 @@ func (b *backlog) outlook(z Sizing, f flow, ready int32) Outlook {
 		ServiceTime: b.serviceTime.likely(), StartTime: b.supply.startTime, Starting: b.supply.starting,
 		Waiting: f.concurrency - busy(z, f.concurrency, ready), Long: b.serviceTime.least() >= longRequest,
 	}
-	if b.stall.stalled {
-		o.Stalled, o.Work = true, b.stall.work
-	}
+	o.Stalled = b.stall.stalled
 	// Less than a request, or than the lag of the mean behind a new level, is no change.
 	switch change, slack := o.Waiting-b.waiting, max(1, b.waiting/100); {
 	case change > slack:

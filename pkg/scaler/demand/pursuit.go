@@ -89,7 +89,7 @@ func (m *Meter) choose(byDefault Estimate) Estimate {
 			return d
 		}
 		d.Held += estimate.Pods - d.Pods
-		d.Pods, d.Basis = estimate.Pods, ForGoal
+		d.Pods, d.Lasting, d.Basis = estimate.Pods, max(d.Lasting, estimate.Wanted), ForGoal
 		return d
 	}
 	// A request gets its pod at once, though the estimator hears of it only when its second is over.
@@ -97,6 +97,7 @@ func (m *Meter) choose(byDefault Estimate) Estimate {
 	d.Pods, d.Present = max(estimate.Pods, awake), max(estimate.Wanted, awake)
 	d.Need = min(d.Need, d.Pods)
 	d.Present = max(d.Present, d.Need)
+	d.Lasting = d.Present
 	d.Mean, d.Peak, d.Held, d.Basis = estimate.Load, d.Need, d.Pods-d.Present, ForGoal
 	return d
 }

@@ -119,6 +119,14 @@ func (v *serviceTime) observeQueue(s second, running, done, rate float64) {
 // usual is the service time in seconds, erring long; +Inf with few completions.
 func (v *serviceTime) usual() float64 { return v.recent.seconds() }
 
+// mean is the service time with no margin, once there are completions enough to do without one.
+func (v *serviceTime) mean() float64 {
+	if v.recent.completed < serviceMemory/4 {
+		return v.usual()
+	}
+	return v.recent.busy / v.recent.completed
+}
+
 // proven is the usual service time, unless the present queue has moved too slowly for it.
 func (v *serviceTime) proven() float64 { return max(v.usual(), v.slowest) }
 

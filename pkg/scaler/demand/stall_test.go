@@ -20,8 +20,8 @@ func newCallers(seed uint64) *callers {
 	return &callers{bench: newBench(1e6), random: rand.New(rand.NewPCG(seed, 1))}
 }
 
-// send passes seconds, and returns the last Outlook and how many of them were stalled.
-func (c *callers) send(seconds int, rate float64, length func() float64) (last Outlook, stalled int) {
+// send passes seconds, and returns the last Estimate and how many of them were stalled.
+func (c *callers) send(seconds int, rate float64, length func() float64) (last Estimate, stalled int) {
 	for range seconds {
 		var arrivals, inFlight float64
 		for at := c.random.ExpFloat64() / rate; at < 1; at += c.random.ExpFloat64() / rate {
@@ -32,7 +32,7 @@ func (c *callers) send(seconds int, rate float64, length func() float64) (last O
 		}
 		c.now++
 		c.ends = slices.DeleteFunc(c.ends, func(end float64) bool { return end <= c.now })
-		if last = c.play(1, max(inFlight, 0), arrivals).Outlook; last.Stalled {
+		if last = c.play(1, max(inFlight, 0), arrivals); last.Outlook.Stalled {
 			stalled++
 		}
 	}
@@ -68,7 +68,7 @@ func TestAStallOutlastsCallersWhoGiveUpAndEndsWithTheHang(t *testing.T) {
 		if stalled < 590 || last.Work < 4 || last.Work > 10 {
 			t.Errorf("callers give up after %v s: %d s of 600 are stalled, with %+v", timeout, stalled, last)
 		}
-		if last, _ := c.send(int(timeout)+2, 10, lasting(0.5)); last.Stalled {
+		if last, _ := c.send(int(timeout)+2, 10, lasting(0.5)); last.Outlook.Stalled {
 			t.Errorf("callers give up after %v s: it is still stalled when the last has", timeout)
 		}
 	}

@@ -16,6 +16,8 @@ type Config struct {
 	Retention time.Duration
 	// ProgressDeadline is how long a Revision may take to get a ready pod.
 	ProgressDeadline time.Duration
+	// AlwaysSchedulable is pod-is-always-schedulable: a node will come for a pod that has none.
+	AlwaysSchedulable bool
 	// BurstCapacity is target-burst-capacity: 0 never and -1 always keeps the
 	// activator in the path of a running Revision.
 	BurstCapacity float64

@@ -62,17 +62,21 @@ type State struct {
 	proxySince time.Duration
 }
 
-// Observe takes in the pods and the demand before a decision, which depends on
-// Initialized and Resting.
-func (s *State) Observe(now time.Duration, c *Config, in *Input) {
+// Wake gives a Revision that has timed out another try. It is for when there is demand.
+func (s *State) Wake(now time.Duration) {
+	if s.Resting() {
+		s.enter(now, Activating)
+	}
+}
+
+// observe takes in the pods.
+func (s *State) observe(now time.Duration, c *Config, in *Input) {
 	s.Initialized = s.Initialized || in.Ready >= in.Threshold
 	wasParked := s.parked
 	s.parked = s.Phase == Activating && !s.Initialized && in.Unrouted && in.Current == 0
 	switch {
 	case s.parked || wasParked:
 		s.Since = now // It may have slept, and the deadline runs from when it has a pod again.
-	case s.Resting() && in.Demanded:
-		s.enter(now, Activating)
 	case s.Phase == Activating && !s.Initialized && in.Waiting && !in.Unrouted:
 		s.Since = now // The deadline runs from when there is room.
 	case !s.Initialized && in.Ready == 0 && !in.Demanded && s.overdue(now, c):
@@ -91,7 +95,10 @@ func (s *State) Resting() bool { return s.Phase == TimedOut && !s.Initialized }
 // Step returns the count to ask for, and whether the handshake waits for a
 // probe of the activator. The count is Desired, except on the way to zero.
 func (s *State) Step(now time.Duration, c *Config, in *Input) (replicas int32, probe bool) {
-	if in.Desired > 0 {
+	wasResting := s.Resting()
+	s.observe(now, c, in)
+	// The count was decided before the time-out, which sets the floors aside.
+	if in.Desired > 0 && s.Resting() == wasResting {
 		switch {
 		case s.Resting():
 		case in.Ready >= max(in.Threshold, 1):

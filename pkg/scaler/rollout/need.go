@@ -2,127 +2,127 @@ package rollout
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
 )
 
 const (
-	// smoothing is the time constant of the load that is followed while traffic moves.
+	// smoothing is the time constant of the work that is followed while traffic moves.
 	smoothing = 20 * time.Second
-	// tolerance is the rise in that load which is put down to the move itself:
-	// two Revisions report the same second, and requests queue for a moment.
+	// tolerance is the rise in that work which is put down to the move itself: two Revisions report the same second.
 	tolerance = 1.2
 )
 
-// need is the pods that a Service's load needs, whichever Revision carries it.
+// need is the pods that a Service's work needs, whichever Revision carries it.
 //
-// At rest, that is the sum of its Revisions' demand. While traffic moves, the
-// sum counts the same load twice: one Revision remembers it, and another has it.
-// So the sum from before the move is held, and only a rise in the load adds to it.
+// At rest, that is the sum of its Revisions' needs. While traffic moves, the sum
+// counts the same work twice: one Revision remembers it, and another has it.
+// So the sum from before the move is kept, and only a rise in the work adds to it.
 type need struct {
-	held  []carried
-	until time.Duration
+	before, scratch []part
+	members         []*Member
+	moving          bool
 }
 
-// carried is the load that one Revision had, and the pods that it needed for that.
-type carried struct {
-	sizing demand.Sizing
-	mean   float64
-	pods   int32
+// part is the work that one Revision had, and the pods that it needed for that.
+type part struct {
+	sizing     demand.Sizing
+	mean       float64
+	need, peak int32
 }
 
-// in returns how many pods of another size that is.
+// in returns how many pods of another size some of its pods are.
 //
 // Eight pods with a target of 2.8 and a mean of 21 are 15 with a target of 1.4.
 // Where the mean is not known, or is not what set the count, all but the last
 // pod are taken to be full.
-func (c *carried) in(to *demand.Sizing) float64 {
-	if c.pods == 0 || c.sizing.Metric != to.Metric || c.sizing.Target == to.Target {
-		return float64(c.pods)
+func (p *part) in(to *demand.Sizing, pods int32) float64 {
+	if pods == 0 || p.sizing.Metric != to.Metric || p.sizing.Target == to.Target {
+		return float64(pods)
 	}
 	const trace = 0.01
-	return max(c.mean, (float64(c.pods)-1+trace)*c.sizing.Target) / to.Target
+	return max(p.mean, (float64(pods)-1+trace)*p.sizing.Target) / to.Target
 }
 
-// carried leaves out the pods that a Revision has for the successor's floor. A
-// Freeze, a range or missing data makes demand of those, which would raise the floor again.
-func (m *member) carried() carried {
-	c := carried{m.state.Sizing, m.state.Mean, m.state.Demand}
-	switch {
-	case m.state.Stalled:
-		c.pods = min(c.pods, demand.Pods(c.mean, c.sizing.Target))
-	case m.told:
-		c.pods = min(c.pods, max(m.unaided, demand.Pods(c.mean, c.sizing.Target)))
-	}
-	return c
-}
-
-// smooth follows a Revision's load in a way that adds up over Revisions.
-func (m *member) smooth(now time.Duration, next *State) {
-	if m.told {
-		m.load = m.smoothed(now)
-	} else {
-		m.load = min(next.Mean, next.Load)
-	}
-	m.loadAt = now
-}
-
-func (m *member) smoothed(now time.Duration) float64 {
-	return m.state.Load + (m.load-m.state.Load)*math.Exp(-(now-m.loadAt).Seconds()/smoothing.Seconds())
-}
-
-// hold notes the demand of the Revisions that had the traffic until now.
-func (n *need) hold(now time.Duration, members []*member) {
-	var live []carried
-	window := RouteLag
+// observe comes before the step's transitions, and so sees who had the traffic until now.
+func (n *need) observe(now time.Duration, members []*Member) {
+	n.members, n.scratch = members, n.scratch[:0]
+	n.moving = slices.ContainsFunc(members, func(m *Member) bool { return m.state.is(receiving &^ warming) })
+	var outgoing bool
 	for _, m := range members {
-		if window = max(window, m.state.Sizing.Window); m.percent > 0 {
-			live = append(live, m.carried())
+		if m.smooth(now); m.percent > 0 {
+			n.scratch = append(n.scratch, part{m.Own.Sizing, m.Own.Mean, m.Own.Need, m.Own.Peak})
+			outgoing = m.final == 0
 		}
 	}
-	if now >= n.until || len(live) == 1 && float64(live[0].pods) > n.before(&live[0].sizing) {
-		n.held = live
+	// A Revision that had all of the traffic, and hands it on in turn, may have seen it rise.
+	risen := len(n.scratch) == 1 && outgoing && float64(n.scratch[0].need) > n.earlier(&n.scratch[0].sizing)
+	if !n.moving || risen {
+		n.before, n.scratch = n.scratch, n.before
 	}
-	n.until = now + window
 }
 
-// before is the pods of a size that were needed before traffic began to move.
-func (n *need) before(to *demand.Sizing) (pods float64) {
-	for i := range n.held {
-		pods += n.held[i].in(to)
+// smooth follows a Revision's work in a way that adds up over Revisions.
+func (m *Member) smooth(now time.Duration) {
+	work := m.Own.Work
+	if m.hung {
+		work = 0
+	}
+	if !m.heard || m.Own.Stalled {
+		m.load = min(m.Own.Mean, work)
+	}
+	m.load = work + (m.load-work)*math.Exp(-(now-m.loadAt).Seconds()/smoothing.Seconds())
+	m.loadAt, m.heard = now, m.Own.Told
+}
+
+// earlier is the pods of a size that were needed before traffic began to move.
+func (n *need) earlier(to *demand.Sizing) (pods float64) {
+	for i := range n.before {
+		pods += n.before[i].in(to, n.before[i].need)
+	}
+	return pods
+}
+
+// peak is the same for the work's bursts.
+func (n *need) peak(to *demand.Sizing) (pods float64) {
+	for i := range n.before {
+		pods += n.before[i].in(to, n.before[i].peak)
 	}
 	return pods
 }
 
 // at is the pods of a size that are needed now.
-func (n *need) at(now time.Duration, members []*member, to *demand.Sizing) float64 {
-	var summed, smoothed float64
-	for _, m := range members {
-		if m.percent > 0 {
-			c := m.carried()
-			summed += c.in(to)
+func (n *need) at(to *demand.Sizing) float64 {
+	earlier := n.earlier(to)
+	if !n.moving {
+		return earlier
+	}
+	var now float64
+	for _, m := range n.members {
+		if m.percent > 0 || m.state.is(draining|replaced) {
+			now += m.load / m.targetIn(to)
 		}
-		if m.percent > 0 || m.lost.happened {
-			smoothed += m.smoothed(now) / m.targetIn(to)
-		}
 	}
-	if now >= n.until {
-		return summed
+	if now <= earlier*tolerance {
+		return earlier
 	}
-	if before := n.before(to); smoothed <= before*tolerance {
-		return before
-	}
-	return smoothed
+	return now
 }
 
-// targetIn is how much of a Revision's load one pod of a size takes.
-func (m *member) targetIn(to *demand.Sizing) float64 {
-	if m.state.Sizing.Metric == to.Metric {
+// targetIn is how much of a Revision's work one pod of a size takes.
+func (m *Member) targetIn(to *demand.Sizing) float64 {
+	if m.Own.Sizing.Metric == to.Metric {
 		return to.Target
 	}
-	return m.state.Sizing.Target
+	return m.Own.Sizing.Target
 }
 
 // podsFor is the pods that carry a fraction of a need.
 func podsFor(need, fraction float64) int32 { return demand.Pods(need*fraction, 1) }
+
+// podsOf is the pods of a Revision that carry a fraction of the Service's work.
+func (r *Rollout) podsOf(m *Member, fraction float64) int32 {
+	return podsFor(r.need.at(&m.Own.Sizing), fraction)
+}

@@ -1,8 +1,9 @@
 package rollout
 
 import (
-	"slices"
 	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
 )
 
 // Stage is a Revision's part in a rollout. The values appear in conditions and JSON.
@@ -20,6 +21,23 @@ const (
 	// Replaced has no traffic any more.
 	Replaced Stage = "Replaced"
 )
+
+func stageOf(s state) Stage {
+	switch s {
+	case warming:
+		return Warming
+	case ramping, switching, settling, recovering:
+		return Receiving
+	case standby:
+		return Standby
+	case leaving:
+		return Leaving
+	case draining, replaced:
+		return Replaced
+	default:
+		return ""
+	}
+}
 
 // Progress tells how a rollout is going. The zero value is no rollout.
 type Progress struct {
@@ -44,21 +62,47 @@ type Progress struct {
 	Advice time.Duration
 }
 
+// Conclude takes in what a budget allows a Revision, and tells what it is waiting for.
+func (r *Rollout) Conclude(m *Member, budget allocate.Allowance) {
+	if !m.state.is(receiving) {
+		return
+	}
+	p := &m.Role.Progress
+	if m.state == warming && m.Role.Prove && !m.Own.Proven {
+		p.Stopped, p.Stuck = m.Own.Ceiling == 0, p.Stuck || budget.By != "" && budget.Share == 0
+	}
+	if r.policy.Surge.Limited || r.room.known || budget.By != "" {
+		r.tellWait(m)
+	}
+	r.advise(m, budget)
+}
+
+// tellWait notes whose pods a receiver is waiting for. While any are on their way out, it is not stuck.
+func (r *Rollout) tellWait(m *Member) {
+	p, lacking := &m.Role.Progress, max(m.Role.Need, min(m.Own.Floor, 1))-m.Placed
+	for _, other := range r.members {
+		going := min(other.Terminating+max(0, other.Placed-other.Own.Replicas), lacking)
+		if other != m && going > p.Freeing {
+			p.Other, p.Freeing, p.GPUs, p.Stuck = other.Name, going, float64(going)*other.GPUs, false
+		}
+	}
+}
+
 // advise gives a rollout-duration to a new Revision that takes its traffic all at once, with too few pods.
-func (s *Service) advise(now time.Duration, m *member) {
-	b := &m.bounds
-	fits := b.Need
-	if b.Tight {
-		fits = min(fits, b.Fits)
+func (r *Rollout) advise(m *Member, budget allocate.Allowance) {
+	role := &m.Role
+	fits := role.Need
+	if role.Tight {
+		fits = min(fits, role.Fits)
 	}
-	if a := &m.state.Allowance; a.By != "" && !a.Provisional {
-		fits = min(fits, a.Share)
+	if budget.By != "" {
+		fits = min(fits, budget.Share)
 	}
-	if m.percent > 0 && b.Progress.Freeing > 0 {
+	if m.percent > 0 && role.Progress.Freeing > 0 {
 		fits = m.Placed
 	}
-	if m.state.Proven && fits < b.Need && s.route.Duration == 0 && slices.Contains(s.route.Candidates, m.Name) {
-		b.Progress.Advice = Advise(podsFor(s.need.at(now, s.members, &m.state.Sizing), s.coming(m)), m.StartTime)
+	if m.Own.Proven && fits < role.Need && r.route.Duration == 0 && r.route.candidate(m.Name) {
+		role.Progress.Advice = Advise(r.podsOf(m, m.coming), m.StartTime)
 	}
 }
 
@@ -68,18 +112,4 @@ func Advise(pods int32, startTime time.Duration) time.Duration {
 	const most = 1000
 	each := (drainTime + min(startTime, time.Hour)) * 3 / 2
 	return (time.Duration(min(pods, most))*each + time.Minute - 1).Truncate(time.Minute)
-}
-
-// tellWait notes whose pods a receiver is waiting for.
-func (s *Service) tellWait(m *member) {
-	lacking := m.bounds.Need - m.Placed
-	if lacking <= 0 || !s.short() {
-		return
-	}
-	for _, other := range s.members {
-		going := min(other.Terminating+max(0, other.Placed-other.state.Replicas), lacking)
-		if p := &m.bounds.Progress; other != m && going > p.Freeing {
-			p.Other, p.Freeing, p.GPUs = other.Name, going, float64(going)*other.GPUs
-		}
-	}
 }

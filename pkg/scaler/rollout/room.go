@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -9,8 +8,6 @@ import (
 const (
 	// leastPatience is the least that a rollout waits for a node, or for any progress.
 	leastPatience = time.Minute
-	// usualDeadline is Serving's default progress deadline.
-	usualDeadline = 10 * time.Minute
 	// refillTime is how long a place that has come free may stay empty before it is doubted.
 	refillTime = 15 * time.Second
 )
@@ -33,17 +30,38 @@ type room struct {
 	progressAt, activeAt time.Duration
 	// refusedAt is when it began to wait for a node.
 	refusedAt time.Duration
-	// stalled is set once there has been no progress for too long.
-	stalled bool
+	// startTime is what was known before it had a ready pod: later starts include their wait for room.
+	startTime time.Duration
+	// futile is set once there has been no progress for too long.
+	futile bool
 }
 
+// observe takes in the pods, and the progress of the Revision that is warming, if one is.
+func (r *room) observe(now time.Duration, successor *Member, members []*Member) {
+	if successor != nil && successor.Name != r.receiver {
+		// What an earlier deploy found may be out of date.
+		*r = room{receiver: successor.Name, progressAt: now, activeAt: now}
+	}
+	if r.measure(now, members); successor != nil {
+		r.follow(now, successor, members)
+	}
+}
+
+// hopeless reports whether a Revision has waited in vain for its first place.
+func (r *room) hopeless(m *Member) bool {
+	return m != nil && r.futile && m.Placed == 0 && m.Shortage != NoShortage
+}
+
+// awaitsNodes reports whether a Revision's pending pods stay, as the cluster says that nodes will come for them.
+func (r *room) awaitsNodes(m *Member) bool { return m.Own.AlwaysSchedulable && !r.quota && !r.futile }
+
 // measure takes in the pods that the Service has, and whether more are refused.
-func (r *room) measure(now time.Duration, members []*member) {
+func (r *room) measure(now time.Duration, members []*Member) {
 	var placed, nodeless int32
 	var refused bool
 	for _, m := range members {
 		placed, nodeless = placed+m.Placed+m.Terminating, nodeless+m.Nodeless
-		if m.Shortage != NoShortage && m.bounds.Routed {
+		if m.Shortage != NoShortage && m.Routed {
 			refused, r.quota = true, r.quota || m.Shortage == NoQuota
 		}
 	}
@@ -64,25 +82,23 @@ func (r *room) measure(now time.Duration, members []*member) {
 
 // follow notices whether a warming Revision is getting anywhere. Pods that start
 // or drain are a reason to wait on, as a node that must pull the image is slow.
-func (r *room) follow(now time.Duration, m *member, members []*member) {
+func (r *room) follow(now time.Duration, m *Member, members []*Member) {
 	if m.Ready > r.mostReady {
-		r.mostReady, r.progressAt, r.activeAt, r.stalled = m.Ready, now, now, false
+		r.mostReady, r.progressAt, r.activeAt, r.futile = m.Ready, now, now, false
 	}
-	if m.Placed > m.Ready || slices.ContainsFunc(members, func(other *member) bool { return other.Terminating > 0 }) {
+	if m.Placed > m.Ready || m.Shortage == NoNode && r.awaitsNodes(m) || slices.ContainsFunc(members, func(other *Member) bool { return other.Terminating > 0 }) {
 		r.activeAt = now
 	}
-	if !m.state.Proven {
+	if !m.Own.Proven {
 		r.refusedAt = now
 	}
-	r.stalled = r.stalled || now-r.activeAt >= m.patience() || now-r.progressAt >= m.longestWait()
+	if !m.Own.Proven || r.startTime == 0 {
+		r.startTime = m.StartTime
+	}
+	r.futile = r.futile || now-r.activeAt >= r.patience(m) || now-r.progressAt >= m.longestWait()
 }
 
 // patience is two pod starts.
-func (m *member) patience() time.Duration {
-	return min(max(leastPatience, 2*m.StartTime), m.longestWait())
-}
-
-// longestWait ends before Serving would fail the Revision.
-func (m *member) longestWait() time.Duration {
-	return cmp.Or(m.state.Deadline, usualDeadline) * 4 / 5
+func (r *room) patience(m *Member) time.Duration {
+	return min(max(leastPatience, 2*r.startTime), m.longestWait())
 }

@@ -29,25 +29,38 @@ type Route struct {
 func (r *Route) Reaches(name string) bool {
 	_, present := r.Present[name]
 	_, pinned := r.Pinned[name]
-	return present || pinned || slices.Contains(r.Candidates, name)
+	return present || pinned || r.candidate(name)
 }
+
+// Sends reports whether a Revision has a share of the traffic, or may come to: one that only a tag leads to has none.
+func (r *Route) Sends(name string) bool {
+	return r.Present[name] > 0 || r.Pinned[name] > 0 || r.candidate(name)
+}
+
+func (r *Route) candidate(name string) bool { return slices.Contains(r.Candidates, name) }
 
 // Equal reports whether two Routes divide the traffic alike.
 func (r *Route) Equal(o *Route) bool {
 	return maps.Equal(r.Present, o.Present) && maps.Equal(r.Pinned, o.Pinned) && r.Latest == o.Latest && slices.Equal(r.Candidates, o.Candidates)
 }
 
-// coming is the fraction of the traffic that the Route asks for a Revision, if
-// latest is the latest ready one.
-func (r *Route) coming(name, latest string) float64 {
-	percent, whole := r.Pinned[name], r.Latest
-	for _, pinned := range r.Pinned {
-		whole += pinned
+// apportion gives each Revision its fractions of the traffic. successor may be nil.
+func (r *Route) apportion(members []*Member, successor *Member) {
+	// Every Revision with a share is a member.
+	present, asked := int64(0), r.Latest
+	for _, m := range members {
+		present, asked = present+r.Present[m.Name], asked+r.Pinned[m.Name]
 	}
-	if name == latest {
-		percent += r.Latest
+	for _, m := range members {
+		pinned := float64(r.Pinned[m.Name]) / float64(max(asked, 1))
+		m.present, m.coming, m.final = float64(r.Present[m.Name])/float64(max(present, 1)), pinned, pinned
+		if r.candidate(m.Name) {
+			m.coming = float64(r.Pinned[m.Name]+r.Latest) / float64(max(asked, 1))
+		}
+		if m == successor || successor == nil {
+			m.final = m.coming
+		}
 	}
-	return float64(percent) / float64(max(whole, 1))
 }
 
 // splits is the traffic as it is, and each way in which it may come to be.

@@ -9,15 +9,6 @@ import (
 // that is routed by a tag alone has 0.
 type Split map[string]int64
 
-// part is a Revision's fraction of the traffic.
-func (s Split) part(name string) float64 {
-	var whole int64
-	for _, percent := range s {
-		whole += percent
-	}
-	return float64(s[name]) / float64(max(whole, 1))
-}
-
 // floors divides a floor. One that fits under the Service's ceiling fits in each part.
 func (s Split) floors(floor, ceiling int32) map[string]int32 {
 	shares, ceilings := s.divide(floor, false), s.divide(ceiling, true)

@@ -47,6 +47,17 @@ func (r Range) present(wanted int32, in *Input) int32 {
 	return min(wanted, max(d.Need, demand.Pods(d.Counted(), r.Aim*in.Capacity)))
 }
 
+// lasting is the part of the wanted pods that the load, and the band around it, account for.
+func (r Range) lasting(wanted int32, in *Input) int32 {
+	d := &in.Demand
+	if r.IsSet() && r.below(d.Mean, wanted, in.Capacity) {
+		return min(wanted, max(d.Lasting, int32(d.Mean/(r.Low*in.Capacity))))
+	} else if r.IsSet() {
+		return wanted
+	}
+	return min(wanted, d.Lasting)
+}
+
 func (r Range) above(load float64, pods int32, capacity float64) bool {
 	return load > r.High*capacity*float64(pods)*(1+edge)
 }

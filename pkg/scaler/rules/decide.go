@@ -3,7 +3,6 @@ package rules
 import (
 	"time"
 
-	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
 )
 
@@ -36,20 +35,12 @@ type Input struct {
 	// JustReady keeps the initial pods a little longer, as traffic is moved to
 	// a Revision only after it is ready.
 	JustReady bool
-	// Room, if not 0, is all the pods that a quota admits of a Revision that is
-	// being rolled out. Spare pods beyond it are put off.
-	Room int32
 	// Retired is set for a Revision that should only finish its requests: one
 	// that is unrouted, or that timed out without ever being ready.
 	Retired bool
-	// Unproven is set until a pod of the Revision has been ready.
-	Unproven bool
-
-	Handover  Handover
-	Allowance allocate.Allowance
 }
 
-// Decide works out the desired count, and adds what was wanted to h. Moves
+// Decide works out the count that a Revision wants for itself, and adds what was wanted to h. Moves
 // count against a velocity only when they are reported with History.Moved, so
 // it may run any number of times. It does not allocate once h has grown.
 func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
@@ -59,37 +50,23 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	}
 	d := Decision{Demand: in.Demand.Pods, Desired: in.Demand.Pods, Reason: ByDemand}
 
-	// Range, extra measures, a predecessor's load and buffer.
-	buffer, inherited := p.Buffer.inForce(in.Idle), min(in.Handover.Need, p.Ceiling().Pods)
-	h.inherit(inherited, buffer)
+	// Range, extra measures and buffer.
+	buffer := p.Buffer.inForce(in.Idle)
 	d.OfMetric = d.step(p.Range.apply(h.Demand, in), ByRange)
 	if h.Demand = d.OfMetric; p.Range.IsSet() && d.OfMetric > 0 {
 		d.Reason = ByRange
 	}
 	d.Ranged = d.step(max(d.OfMetric, in.Extra.Pods), ByExtraMetric)
-	d.Inherited = d.step(max(d.Ranged, inherited), ByRollout)
-	d.Buffered = d.step(buffer.Add(d.Inherited), ByBuffer)
+	d.Inherited, d.Buffered = d.Ranged, d.step(buffer.Add(d.Ranged), ByBuffer)
 	d.Floor, d.Ceiling = p.floor(in), p.Ceiling()
-	d.Own.Floor = d.Floor.Pods
-	if floor := min(max(inherited, in.Handover.Keep), d.Ceiling.Pods); floor > d.Floor.Pods {
-		d.Floor = Bound{Pods: floor, Reason: ByRollout}
-	}
-	if fits := max(in.Room, d.Floor.Pods, d.Ranged); in.Room > 0 && fits < d.Ceiling.Pods {
-		d.Ceiling = Bound{Pods: fits, Reason: ByRolloutQuota}
-	}
 
 	// Holds. They keep pods, and add none for load that has gone.
-	present := buffer.Add(max(p.Range.present(d.OfMetric, in), in.Extra.Present, inherited))
+	present := buffer.Add(max(p.Range.present(d.OfMetric, in), in.Extra.Present))
 	d.delay(now, p, h, in, max(present, buffer.Add(in.Demand.Pods-in.Demand.Held)))
 	d.step(min(d.Desired, max(in.Current, present)), ByLoadGone)
 	if in.JustReady {
 		d.step(max(d.Desired, min(in.Current, p.Initial)), ByInitialScale)
 	}
-	spare := in.Handover.Spare
-	if !in.Unproven {
-		spare = min(spare, in.Current)
-	}
-	d.step(max(d.Desired, spare), ByRolloutSpare)
 	if in.MissingData {
 		d.step(max(d.Desired, in.Current), ByMissingData)
 	}
@@ -107,12 +84,10 @@ func Decide(now time.Duration, p *Policy, h *History, in *Input) Decision {
 	}
 	d.Limited, d.LimitedBy = d.Desired, d.Reason
 
-	d.bound()
-	d.Own.Demand, d.Own.Want = d.ownDemand(p, buffer, in), d.Desired
-	d.cap(&in.Handover)
-	d.Claim = d.claim(p, buffer, in)
-	d.allow(in.Allowance)
+	d.clamp()
 	d.By = d.author(p)
+	d.Own = d.own(p, buffer, in)
+	d.claim(p, in)
 	return d
 }
 

@@ -41,15 +41,6 @@ const (
 	ByBudget          Reason = "Budget"
 )
 
-// Bound is a floor or a ceiling, and the rule that set it.
-type Bound struct {
-	Pods int32
-	// Reason is empty where there is no bound.
-	Reason Reason
-	// By names the override or budget, if one set it.
-	By string
-}
-
 // Decision is the result of every step, and the one that decided.
 type Decision struct {
 	// Demand, Ranged, Buffered, Delayed and Limited are the count after the
@@ -69,10 +60,20 @@ type Decision struct {
 	// By names the override or budget behind Reason, if there is one.
 	By  string
 	Own Own
-	// Claim is what it asks of a budget.
+	// Claim is Desired, by urgency.
 	Claim allocate.Claim
 	// HeldUntil is when the delay that set Delayed would next let go.
 	HeldUntil time.Duration
+}
+
+// Own is what a Revision's own load and rules come to, before its Service or a budget has a say.
+type Own struct {
+	// Demand is the pods for its load, as far as its rules have let it act on that.
+	// Lasting is those of them that are not for a past or a passing peak.
+	Demand, Lasting int32
+	Floor           int32
+	// Buffer is the one in force.
+	Buffer Buffer
 }
 
 // Conflict reports whether a ceiling cut into a floor.

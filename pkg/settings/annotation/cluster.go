@@ -16,6 +16,8 @@ import (
 type Cluster struct {
 	Autoscaler       *autoscalerconfig.Config
 	ProgressDeadline time.Duration
+	// AlwaysSchedulable is pod-is-always-schedulable.
+	AlwaysSchedulable bool
 }
 
 // DefaultCluster returns the defaults of a new installation of Serving. The

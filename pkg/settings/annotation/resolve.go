@@ -91,6 +91,7 @@ func (r *reader) lifecycle(pa *v1alpha1.PodAutoscaler, c Cluster) lifecycle.Conf
 		Grace:             c.Autoscaler.ScaleToZeroGracePeriod,
 		Retention:         readOr(r, keyRetention, duration(0, autoscaling.WindowMax), c.Autoscaler.ScaleToZeroPodRetentionPeriod),
 		ProgressDeadline:  deadline,
+		AlwaysSchedulable: c.AlwaysSchedulable,
 		BurstCapacity:     readOr(r, keyBurst, parseBurstCapacity, c.Autoscaler.TargetBurstCapacity),
 		BurstCapacitySet:  r.has(keyBurst),
 		ActivatorCapacity: c.Autoscaler.ActivatorCapacity,

@@ -4,6 +4,7 @@ package podstate
 import (
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -39,4 +40,10 @@ func Condition(pod *corev1.Pod, kind corev1.PodConditionType, status corev1.Cond
 // LacksRoom reports whether the reason for a Revision's failure is a lack of room for its pods, which can pass.
 func LacksRoom(reason string) bool {
 	return reason == corev1.PodReasonUnschedulable || reason == corev1.PodReasonSchedulingGated || reason == "FailedCreate"
+}
+
+// AwaitsPods reports whether a condition says that its Deployment has yet to
+// have all of its pods ready. Only until then does the progress deadline run.
+func AwaitsPods(c *appsv1.DeploymentCondition) bool {
+	return c.Type == appsv1.DeploymentProgressing && c.Reason != "NewReplicaSetAvailable"
 }

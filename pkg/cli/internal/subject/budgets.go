@@ -84,7 +84,7 @@ func (b *Budgets) add(object manifest.Object, services []*Subject, warnings io.W
 			continue
 		}
 		amount := parsed.Limits[name]
-		b.pool.Limits = append(b.pool.Limits, allocate.Limit{Budget: written.Name, Resource: string(name), Amount: amount.Value()})
+		b.pool.Limits = append(b.pool.Limits, allocate.Limit{Name: written.Name, Resource: string(name), Amount: amount.Value()})
 		b.sources = append(b.sources, source)
 	}
 	return nil

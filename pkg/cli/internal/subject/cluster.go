@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,7 +27,7 @@ func (s *Subject) ClusterSettings() []manifest.Object {
 func (s *Subject) readCluster() (err error) {
 	for _, o := range s.ClusterSettings() {
 		if isDeploymentSettings(o) {
-			err = s.readDeadline(o)
+			err = s.readDeployment(o)
 		} else {
 			s.Cluster.Autoscaler, err = lint.ClusterSettings(o)
 		}
@@ -37,11 +38,20 @@ func (s *Subject) readCluster() (err error) {
 	return nil
 }
 
-// readDeadline does without Serving's parser, which refuses a ConfigMap that names no queue-proxy image.
-func (s *Subject) readDeadline(o manifest.Object) error {
+const alwaysSchedulableKey = "pod-is-always-schedulable"
+
+// readDeployment does without Serving's parser, which refuses a ConfigMap that names no queue-proxy image.
+func (s *Subject) readDeployment(o manifest.Object) error {
 	var settings corev1.ConfigMap
 	if err := o.Decode(&settings); err != nil {
 		return err
+	}
+	if text, set := settings.Data[alwaysSchedulableKey]; set {
+		always, err := strconv.ParseBool(text)
+		if err != nil {
+			return fmt.Errorf("%s: %s %q: use true or false", o.Position("data"), alwaysSchedulableKey, text)
+		}
+		s.Cluster.AlwaysSchedulable = always
 	}
 	text := cmp.Or(settings.Data[deployment.ProgressDeadlineKey], settings.Data["progressDeadline"])
 	if text == "" {

@@ -83,7 +83,7 @@ func termsOf(objects []*v1alpha1.ScaleBudget) terms {
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(parsed.Limits)) {
-			t.limits = append(t.limits, allocate.Limit{Budget: o.Name, Resource: string(name), Amount: milli(parsed.Limits[name])})
+			t.limits = append(t.limits, allocate.Limit{Name: o.Name, Resource: string(name), Amount: milli(parsed.Limits[name])})
 			t.budgets = append(t.budgets, parsed)
 		}
 	}
@@ -112,7 +112,7 @@ func (t *terms) priority(set labels.Set) (priority int) {
 }
 
 func member(name string, pods []*corev1.Pod, cost []int64) allocate.Member {
-	m := allocate.Member{Name: name, Cost: cost}
+	m := allocate.Member{Bid: allocate.Bid{Name: name}, Cost: cost}
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil {
 			m.Terminating++

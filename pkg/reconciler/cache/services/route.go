@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
@@ -57,12 +58,13 @@ func (tr *Tracker) trafficOf(namespace string, revisions []*servingv1.Revision) 
 // route leaves out the traffic that goes to other Configurations.
 func (tr *Tracker) route(t traffic, configuration string, revisions []*servingv1.Revision) rollout.Route {
 	r := rollout.Route{Present: rollout.Split{}, Pinned: rollout.Split{}, Settled: t.settled}
-	has := func(name string) bool {
-		return slices.ContainsFunc(revisions, func(revision *servingv1.Revision) bool { return revision.Name == name })
+	names := make(sets.Set[string], len(revisions))
+	for _, revision := range revisions {
+		names.Insert(revision.Name)
 	}
 	var latest string
 	for _, target := range t.status {
-		if has(target.RevisionName) {
+		if names.Has(target.RevisionName) {
 			r.Present[target.RevisionName] += ptr.Deref(target.Percent, 0)
 			if ptr.Deref(target.LatestRevision, false) {
 				latest = target.RevisionName // In a gradual rollout, the newest comes last.
@@ -71,7 +73,7 @@ func (tr *Tracker) route(t traffic, configuration string, revisions []*servingv1
 	}
 	for _, target := range t.spec {
 		switch {
-		case has(target.RevisionName):
+		case names.Has(target.RevisionName):
 			r.Pinned[target.RevisionName] += ptr.Deref(target.Percent, 0)
 		case target.RevisionName == "" && cmp.Or(target.ConfigurationName, configuration) == configuration:
 			r.Latest, r.Candidates = r.Latest+ptr.Deref(target.Percent, 0), tr.candidates(revisions, latest)

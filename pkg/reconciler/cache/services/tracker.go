@@ -8,8 +8,8 @@ package services
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -34,6 +34,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/starts"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // OwnRoutes selects the Routes that belong to no Service. A Service shows all that its Route would.
@@ -51,9 +52,6 @@ type Tracker struct {
 	pods        workload.Pods
 	settings    *servingconfig.Settings
 	starts      startTimes
-
-	// viewing keeps an older View from being passed on after a newer one.
-	viewing sync.Mutex
 
 	onRevision  []func(types.NamespacedName)
 	onStartTime []func(namespace string)
@@ -75,13 +73,18 @@ func Start(ctx context.Context, pods workload.Pods, settings *servingconfig.Sett
 		tr.announce(types.NamespacedName{Namespace: s.Namespace, Name: s.Name})
 	})
 	watch.On(ctx, routes.Informer(), nil, tr.announceRoute)
-	watch.On(ctx, podinformer.Get(ctx, serving.RevisionUID).Informer(), nil, func(pod metav1.Object) { tr.announce(keyOf(pod)) })
-	for _, informer := range []cache.SharedIndexInformer{revisions, pas.Informer(), deployments.Informer()} {
-		watch.On(ctx, informer, nil, func(o metav1.Object) {
+	unlessDormant := func(announce func(types.NamespacedName)) func(metav1.Object) {
+		return func(o metav1.Object) {
 			if !tr.Dormant(o) {
-				tr.announce(keyOf(o))
+				announce(keyOf(o))
 			}
-		})
+		}
+	}
+	watch.On(ctx, revisions, placeChanged, unlessDormant(tr.announce))
+	watch.On(ctx, pas.Informer(), placeChanged, unlessDormant(tr.announce))
+	watch.On(ctx, podinformer.Get(ctx, serving.RevisionUID).Informer(), nil, func(pod metav1.Object) { tr.announcePods(keyOf(pod)) })
+	for _, informer := range []cache.SharedIndexInformer{revisions, pas.Informer(), deployments.Informer()} {
+		watch.On(ctx, informer, nil, unlessDormant(tr.announcePods))
 	}
 	tr.starts.watch(ctx, func(namespace string) {
 		for _, changed := range tr.onStartTime {
@@ -97,8 +100,18 @@ func TrafficChanged(before, after *servingv1.Service) bool {
 	return before.Generation != after.Generation || a.settled != b.settled || a.duration != b.duration || !equality.Semantic.DeepEqual(a.status, b.status)
 }
 
-// OnRevision calls changed with each Revision at work in a Service of several,
-// whenever the View may have changed. It must be called before the informers start.
+// placeChanged reports whether an update to a Revision or its PodAutoscaler may have changed another's Place.
+func placeChanged(before, after metav1.Object) bool {
+	if a, ok := before.(*servingv1.Revision); ok {
+		if b, _ := after.(*servingv1.Revision); undecided(a) != undecided(b) || failed(a) != failed(b) {
+			return true
+		}
+	}
+	return !maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(before.GetAnnotations(), after.GetAnnotations())
+}
+
+// OnRevision calls changed with each Revision whose Place may have changed, and with
+// one of each Service whose View may have. It must be called before the informers start.
 func (tr *Tracker) OnRevision(changed func(types.NamespacedName)) {
 	tr.onRevision = append(tr.onRevision, changed)
 }
@@ -147,10 +160,28 @@ func (tr *Tracker) announceRoute(route *servingv1.Route) {
 func (tr *Tracker) announce(key types.NamespacedName) {
 	for _, revision := range tr.revisionsOf(key) {
 		if !tr.Dormant(revision) {
-			for _, changed := range tr.onRevision {
-				changed(types.NamespacedName{Namespace: key.Namespace, Name: revision.Name})
-			}
+			tr.tell(revision)
 		}
+	}
+}
+
+// announcePods tells of the newest Revision that Headroom scales, which takes a View for all. So
+// what one Revision's pods do costs the same number of Views however many tags there are.
+func (tr *Tracker) announcePods(key types.NamespacedName) {
+	for _, revision := range slices.Backward(tr.revisionsOf(key)) {
+		if tr.Dormant(revision) {
+			continue
+		}
+		if pa, err := tr.pas.PodAutoscalers(key.Namespace).Get(revision.Name); err == nil && pa.Class() == annotation.Class {
+			tr.tell(revision)
+			return
+		}
+	}
+}
+
+func (tr *Tracker) tell(revision *servingv1.Revision) {
+	for _, changed := range tr.onRevision {
+		changed(types.NamespacedName{Namespace: revision.Namespace, Name: revision.Name})
 	}
 }
 

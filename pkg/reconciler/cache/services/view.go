@@ -8,25 +8,25 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+	autoscalingv1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	"knative.dev/serving/pkg/reconciler/revision/resources/names"
 
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 	"github.com/headroom-autoscaler/headroom/pkg/usage/cost"
 )
 
-// View is what the caches say of a Service, as one of its Revisions needs it.
-type View struct {
+// Place is what a Revision needs to know of its Service.
+type Place struct {
 	// Key names the Configuration.
 	Key   types.NamespacedName
 	Route rollout.Route
-	// Revisions is those that traffic may reach or that have or await pods, oldest first. It is empty for a Service of one.
-	Revisions []rollout.Revision
 	// Totals is set if the bounds and the buffer are the whole Service's.
 	Totals bool
 	// Predecessor is the newest Revision before this one that has traffic, if any has.
@@ -35,61 +35,80 @@ type View struct {
 	StartTime time.Duration
 	// Failed is set while Serving has failed the Revision for a fault of its own.
 	Failed bool
+	// Dormant is set if it has no part in its Service. It then gets only Key, StartTime and Failed.
+	Dormant bool
 }
 
-// View describes the Service of a Revision. It calls fresh, if that is not nil,
-// with a View that is no older than any that it was called with before. A
-// dormant Revision has no part in any of that, and gets only Key, StartTime and Failed.
-func (tr *Tracker) View(revision *servingv1.Revision, fresh func(*View)) View {
-	v := View{Key: keyOf(revision), StartTime: tr.StartTime(revision), Failed: failed(revision)}
-	if tr.Dormant(revision) {
-		return v
+// Place describes where a Revision stands.
+func (tr *Tracker) Place(own *servingv1.Revision) Place {
+	p := Place{Key: keyOf(own), StartTime: tr.StartTime(own), Failed: failed(own), Dormant: tr.Dormant(own)}
+	if p.Dormant {
+		return p
 	}
-	tr.viewing.Lock()
-	defer tr.viewing.Unlock()
-	if revisions := tr.revisionsOf(v.Key); len(revisions) > 1 {
-		v.Route = tr.route(tr.trafficOf(v.Key.Namespace, revisions), v.Key.Name, revisions)
-		tr.fill(&v, revisions, revision)
+	revisions := tr.revisionsOf(p.Key)
+	if len(revisions) < 2 {
+		return p
 	}
-	if fresh != nil {
-		fresh(&v)
+	p.Route = tr.route(tr.trafficOf(p.Key.Namespace, revisions), p.Key.Name, revisions)
+	var startTime time.Duration
+	for _, revision := range revisions {
+		if startTime = tr.starts.of(string(revision.UID), startTime); revision.UID == own.UID {
+			p.StartTime = startTime
+			break
+		} else if p.Route.Present[revision.Name] > 0 {
+			p.Predecessor = revision.Name
+		}
 	}
-	return v
+	for i, revision := range slices.Backward(revisions) {
+		if pa := tr.podAutoscaler(revision); explain.ModeOf(pa) != explain.Other && (p.Route.Reaches(revision.Name) || tr.takesPart(&p.Route, revisions, i)) {
+			p.Totals = tr.settingsOf(pa).Rollout.Totals
+			break
+		}
+	}
+	return p
 }
 
-func (tr *Tracker) fill(v *View, revisions []*servingv1.Revision, own *servingv1.Revision) {
+// View returns a Service's Route, and the Revisions that have a share of its traffic or
+// that have or await pods, oldest first. It returns neither for a Service of one Revision.
+func (tr *Tracker) View(key types.NamespacedName) (*rollout.Route, []rollout.Revision) {
+	revisions := tr.revisionsOf(key)
+	if len(revisions) < 2 {
+		return nil, nil
+	}
+	route := tr.route(tr.trafficOf(key.Namespace, revisions), key.Name, revisions)
+	var described []rollout.Revision
 	var startTime time.Duration
 	for i, revision := range revisions {
-		startTime = tr.starts.of(string(revision.UID), startTime)
-		if revision.UID == own.UID {
-			v.StartTime = startTime
-		} else if v.Route.Present[revision.Name] > 0 && OldestFirst(revision, own) < 0 {
-			v.Predecessor = revision.Name
-		}
-		if v.Route.Reaches(revision.Name) || tr.atWork(revision) || awaitsPod(revision, i == len(revisions)-1) {
-			described := tr.describe(v, revision)
-			described.StartTime = startTime
-			v.Revisions = append(v.Revisions, described)
+		if startTime = tr.starts.of(string(revision.UID), startTime); tr.takesPart(&route, revisions, i) {
+			described = append(described, tr.describe(revision, startTime))
 		}
 	}
+	return &route, described
 }
 
-// describe also takes Totals from each Revision that Headroom decides for, so that the newest counts.
-func (tr *Tracker) describe(v *View, revision *servingv1.Revision) rollout.Revision {
-	r := rollout.Revision{Name: revision.Name}
+func (tr *Tracker) takesPart(route *rollout.Route, revisions []*servingv1.Revision, i int) bool {
+	return route.Sends(revisions[i].Name) || tr.atWork(revisions[i]) || awaitsPod(revisions[i], i == len(revisions)-1)
+}
+
+// podAutoscaler is the Revision's, or what that will be.
+func (tr *Tracker) podAutoscaler(revision *servingv1.Revision) *autoscalingv1alpha1.PodAutoscaler {
+	pa, err := tr.pas.PodAutoscalers(revision.Namespace).Get(revision.Name)
+	if err != nil {
+		return annotation.NewPodAutoscaler(revision.Annotations, revision.Spec.GetContainerConcurrency())
+	}
+	return pa
+}
+
+func (tr *Tracker) settingsOf(pa *autoscalingv1alpha1.PodAutoscaler) scaler.Settings {
+	return annotation.Resolve(pa, tr.settings.Defaults(), nil).Settings
+}
+
+func (tr *Tracker) describe(revision *servingv1.Revision, startTime time.Duration) rollout.Revision {
+	pa := tr.podAutoscaler(revision)
+	r := rollout.Revision{Name: revision.Name, Sizing: tr.settingsOf(pa).Sizing, Initialized: pa.Status.IsScaleTargetInitialized(), StartTime: startTime}
 	if revision.GetRoutingState() == servingv1.RoutingStateReserve {
 		r.UnroutedFor = max(time.Since(revision.GetRoutingStateModified()), 0)
 	}
-	pa, err := tr.pas.PodAutoscalers(revision.Namespace).Get(revision.Name)
-	if err != nil {
-		pa = annotation.NewPodAutoscaler(revision.Annotations, revision.Spec.GetContainerConcurrency())
-	}
-	settings := annotation.Resolve(pa, tr.settings.Defaults(), nil).Settings
-	r.Sizing, r.Initialized = settings.Sizing, pa.Status.IsScaleTargetInitialized()
-	if explain.ModeOf(pa) != explain.Other {
-		v.Totals = settings.Rollout.Totals
-	}
-
 	deployment, err := tr.deployments.Deployments(revision.Namespace).Get(names.Deployment(revision))
 	if err != nil {
 		return r
@@ -97,18 +116,19 @@ func (tr *Tracker) describe(v *View, revision *servingv1.Revision) rollout.Revis
 	pods := slices.DeleteFunc(slices.Clone(tr.pods.Of(string(revision.UID))), overdue)
 	census := workload.Count(deployment, pods)
 	r.Asked, r.Ready, r.GPUs = ptr.Deref(deployment.Spec.Replicas, 1), census.Ready, cost.GPUs(deployment.Spec.Template.Spec.Containers)
-	r.Placed, r.Terminating = census.Ready+census.Unready+census.Pending-census.Unschedulable, census.Terminating
-	r.Nodeless = nodeless(pods) - census.Unschedulable
-	switch {
-	case census.Unschedulable > 0:
-		r.Shortage = rollout.NoNode
-	case census.Block.Reason == workload.QuotaExceeded && r.Asked > r.Placed:
-		r.Shortage = rollout.NoQuota
-	}
-	// Serving notices a crash only if something else makes it look.
-	broken := census.Block.Reason == workload.ImagePullFailed || census.Block.Reason == workload.CrashLooping
-	r.Failed = census.Ready == 0 && (broken || failed(revision))
+	r.Placed, r.Terminating, r.Shortage = census.Placed(), census.Terminating, census.Shortage(r.Asked)
+	r.Nodeless, r.Failed = nodeless(pods)-census.Unschedulable, hopeless(revision, census)
 	return r
+}
+
+// hopeless reports whether no pod of a Revision is on its way to work. Serving notices a
+// crash only if something else makes it look, and then fails the Revision for one pod's one exit.
+func hopeless(revision *servingv1.Revision, c workload.Census) bool {
+	if placed := c.Placed(); c.Ready > 0 || placed > 0 && c.Broken == placed {
+		return c.Ready == 0
+	}
+	exited := revision.Status.GetCondition(servingv1.RevisionConditionContainerHealthy).IsFalse()
+	return failed(revision) && (c.Placed() <= 1 || !exited)
 }
 
 func nodeless(pods []*corev1.Pod) (n int32) {

@@ -84,7 +84,30 @@ func TestWhichPodsHoldAPlace(t *testing.T) {
 	}
 	tr.pas = palisters.NewPodAutoscalerLister(cacheOf(t))
 	tr.deployments = appslisters.NewDeploymentLister(cacheOf(t, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "r1-deployment"}}))
-	if got := tr.describe(&View{}, &servingv1.Revision{ObjectMeta: meta}); got.Placed != 2 || got.Terminating != 2 || got.Nodeless != 2 {
+	if got := tr.describe(&servingv1.Revision{ObjectMeta: meta}, 0); got.Placed != 2 || got.Terminating != 2 || got.Nodeless != 2 {
 		t.Errorf("got %+v, want two each that are placed, terminating and without a node", got)
+	}
+}
+
+func TestOneBrokenPodDoesNotFailARevisionWhoseOthersAreLoading(t *testing.T) {
+	exited, late := &servingv1.Revision{}, &servingv1.Revision{}
+	exited.Status.MarkContainerHealthyFalse("ExitCode1", "")
+	late.Status.MarkResourcesAvailableFalse(servingv1.ReasonProgressDeadlineExceeded, "")
+	for name, c := range map[string]struct {
+		revision *servingv1.Revision
+		census   workload.Census
+		want     bool
+	}{
+		"one of eight cannot be pulled":    {&servingv1.Revision{}, workload.Census{Pending: 8, Broken: 1}, false},
+		"none can":                         {&servingv1.Revision{}, workload.Census{Pending: 8, Broken: 8}, true},
+		"none that has a node":             {&servingv1.Revision{}, workload.Census{Pending: 8, Unschedulable: 6, Broken: 2}, true},
+		"Serving saw one of eight exit":    {exited, workload.Census{Unready: 8}, false},
+		"it saw the only one exit":         {exited, workload.Census{Unready: 1}, true},
+		"eight are past the deadline":      {late, workload.Census{Unready: 8}, true},
+		"one works, whatever Serving says": {late, workload.Census{Ready: 1, Unready: 7, Broken: 7}, false},
+	} {
+		if got := hopeless(c.revision, c.census); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
 	}
 }

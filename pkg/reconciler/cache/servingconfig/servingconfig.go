@@ -71,7 +71,8 @@ func (s *Settings) Network() *netconfig.Config {
 
 // Defaults is what annotations fall back on.
 func (s *Settings) Defaults() annotation.Cluster {
-	return annotation.Cluster{Autoscaler: s.Autoscaler(), ProgressDeadline: load[deployment.Config](s, deployment.ConfigName).ProgressDeadline}
+	pods := load[deployment.Config](s, deployment.ConfigName)
+	return annotation.Cluster{Autoscaler: s.Autoscaler(), ProgressDeadline: pods.ProgressDeadline, AlwaysSchedulable: pods.PodIsAlwaysSchedulable}
 }
 
 // load spares the copy of every ConfigMap that the store's own Load would make.

@@ -23,6 +23,7 @@ import (
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/engine/record"
+	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
 // Caches must be called before the informers run.
@@ -93,7 +94,8 @@ func rolloutDuration(annotations map[string]string) map[string]string {
 	return nil
 }
 
-// deployment keeps the count, our record, the deadline, what a pod would take, and why pods are refused.
+// deployment keeps the count, our record, the deadline, what a pod would take, why pods
+// are refused, and whether it has yet to have all of its pods.
 func (p *pool) deployment(d *appsv1.Deployment) {
 	stored, recorded := d.Annotations[record.Key]
 	d.OwnerReferences, d.Annotations = nil, nil
@@ -107,8 +109,11 @@ func (p *pool) deployment(d *appsv1.Deployment) {
 	all := d.Status.Conditions
 	d.Status.Conditions = nil
 	for _, c := range all {
-		if c.Type == appsv1.DeploymentReplicaFailure {
+		switch {
+		case c.Type == appsv1.DeploymentReplicaFailure:
 			d.Status.Conditions = append(d.Status.Conditions, c)
+		case podstate.AwaitsPods(&c):
+			d.Status.Conditions = append(d.Status.Conditions, appsv1.DeploymentCondition{Type: c.Type})
 		}
 	}
 }

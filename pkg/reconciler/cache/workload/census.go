@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
@@ -29,14 +30,22 @@ type Census struct {
 	// Broken is the Pending and Unready pods that cannot pull an image, or that keep crashing.
 	Broken int32
 	Block  Block
+	// Incomplete is set until the Deployment has once had all of its pods ready.
+	Incomplete bool
 }
 
-// Admitted is the pods that exist while a quota refuses more, and otherwise 0.
-func (c Census) Admitted() int32 {
-	if c.Block.Reason != QuotaExceeded {
-		return 0
+// Placed is the pods that have found room, or have not yet been refused it.
+func (c Census) Placed() int32 { return c.Ready + c.Unready + c.Pending - c.Unschedulable }
+
+// Shortage is why some of the pods that were asked for find no room.
+func (c Census) Shortage(asked int32) rollout.Shortage {
+	switch {
+	case c.Block.Reason == QuotaExceeded && asked > c.Placed():
+		return rollout.NoQuota
+	case c.Unschedulable > 0:
+		return rollout.NoNode
 	}
-	return c.Ready + c.Unready + c.Pending
+	return rollout.NoShortage
 }
 
 // Block is what keeps pods from coming. The zero value is nothing.
@@ -46,13 +55,10 @@ type Block struct {
 	Detail string
 }
 
-// ForRoom reports whether pods wait for room in the cluster, which may come
-// with no change to the Revision.
-func (b Block) ForRoom() bool { return b.Reason == QuotaExceeded || b.Reason == Unschedulable }
-
 // Count takes the Census of a Deployment's pods.
 func Count(d *appsv1.Deployment, pods []*corev1.Pod) Census {
 	c := Census{Block: refusal(d)}
+	c.Incomplete = slices.ContainsFunc(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return podstate.AwaitsPods(&c) })
 	for _, pod := range pods {
 		switch {
 		case podstate.Finished(pod):

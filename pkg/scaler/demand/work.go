@@ -1,0 +1,33 @@
+package demand
+
+import (
+	"math"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+)
+
+// findWork tells the work that arrives from the trouble that this Revision has with it.
+// A backlog stays behind when traffic moves, so only the work can size another Revision.
+//
+// Take 10 requests a second, of 0.5 s each, of which 300 wait. The work is 5.
+func (e *estimator) findWork(z Sizing, newest flow, d *Estimate) {
+	b := &e.backlog
+	d.Work, d.Arriving = d.Newest, d.Pods
+	if z.Metric == observe.RPS {
+		return
+	}
+	service := b.serviceTime.mean()
+	if healthy := &b.stall.healthy; healthy.known {
+		service = min(service, healthy.service)
+	}
+	switch d.Queued = d.Outlook.Waiting > 0 || e.seconds < e.queuedUntil; {
+	case b.stall.stalled:
+		d.Work, d.Arriving = b.stall.work, Pods(b.stall.work, z.Target)
+	case d.Queued && !math.IsInf(service, 1):
+		if d.Outlook.Waiting > 0 {
+			d.Work = min(d.Newest, newest.rate*service)
+		}
+		mean := min(d.Mean, e.window.mean().rate*service)
+		d.Arriving = max(Pods(mean, z.Target), Pods(e.rates.value()*service, z.Capacity), min(d.Pods, 1))
+	}
+}
