@@ -39,15 +39,17 @@ func (l *launch) observe(now time.Duration, set *Settings, w *World, initialized
 	}
 }
 
-// ceiling puts off spare pods at once, unless nodes will come for them. Near the deadline it puts off any.
-func (l *launch) ceiling(now time.Duration, set *Settings, d *rules.Decision, initialized bool) (rules.Bound, bool) {
+// ceiling puts off spare pods at once, unless nodes will come for them. Near the deadline it puts off
+// any, if that makes the Deployment complete. Past the deadline there is nothing left to prevent.
+func (l *launch) ceiling(now time.Duration, set *Settings, d *rules.Decision, ready int32, initialized bool) (rules.Bound, bool) {
 	b := rules.Bound{Kind: rules.Ceiling, Pods: max(l.placed, d.Floor.Pods, d.Ranged), Reason: rules.ByRolloutQuota}
 	if l.shortage != rollout.NoNode {
 		return b, l.shortage == rollout.NoQuota
 	}
-	overdue := now-l.progressAt >= rollout.LongestWait(set.Lifecycle.ProgressDeadline)
-	if b.Reason = rules.ByRolloutRoom; overdue && initialized {
+	waited, deadline := now-l.progressAt, set.Lifecycle.ProgressDeadline
+	late := waited >= rollout.LongestWait(deadline)
+	if b.Reason = rules.ByRolloutRoom; late && initialized && ready >= l.placed {
 		b.Pods = l.placed
 	}
-	return b, overdue || !set.Lifecycle.AlwaysSchedulable
+	return b, waited < deadline && (late || !set.Lifecycle.AlwaysSchedulable)
 }

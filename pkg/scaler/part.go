@@ -34,7 +34,7 @@ func (m *Member) tellRollout(now time.Duration) {
 	o := rollout.Own{
 		Told: true, Policy: set.Rollout, Sizing: set.Sizing, Buffer: own.Buffer,
 		Deadline: set.Lifecycle.ProgressDeadline, AlwaysSchedulable: set.Lifecycle.AlwaysSchedulable,
-		Work: load.Work, Mean: load.Mean, Need: min(own.Lasting, m.workPods), Peak: m.workPods, Busy: load.Need,
+		Work: load.Work, Mean: load.Mean, Need: min(own.Lasting, m.workPods), Peak: m.workPods, Filled: load.Need,
 		Backlog: load.Queued && p.Decision.Ranged > m.workPods, Stalled: load.Outlook.Stalled, Idle: now - m.meter.LastRequest(),
 		Floor: own.Floor, Ceiling: set.Policy.Ceiling().Pods, Least: set.Policy.Min, Replicas: m.replicas,
 		Proven: m.proven(), Initialized: m.life.Initialized, TimedOut: m.life.Resting(),
@@ -46,10 +46,10 @@ func (m *Member) tellRollout(now time.Duration) {
 		o.Least = max(o.Least, set.Policy.Initial)
 	}
 	if d := &p.Decision; d.Ranged > d.OfMetric {
-		o.Busy = max(o.Busy, d.Ranged) // An app's own gauge may show work that no request does.
+		o.Filled = max(o.Filled, d.Ranged) // An app's own gauge may show work that no request does.
 	}
 	if p.Gap != NoGap || m.World.Unscraped {
-		o.Busy = max(o.Busy, m.replicas)
+		o.Filled = max(o.Filled, m.replicas)
 	}
 	m.part.Own = o
 }
@@ -63,7 +63,7 @@ func (m *Member) takeRole(now time.Duration) {
 		}
 		d.Apply(policy, m.part.Bounds...)
 	}
-	if ceiling, ok := m.launch.ceiling(now, &m.settings, d, m.life.Initialized); ok {
+	if ceiling, ok := m.launch.ceiling(now, &m.settings, d, m.World.Ready, m.life.Initialized); ok {
 		d.Apply(policy, ceiling)
 	}
 	if d.Desired == 0 {

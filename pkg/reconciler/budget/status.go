@@ -45,7 +45,7 @@ func mark(b *v1alpha1.ScaleBudget, use []allocate.Use, short []allocate.Bid) {
 	var summary []string
 	for _, u := range use {
 		limit := parsed.Limits[corev1.ResourceName(u.Resource)]
-		held := resource.NewMilliQuantity(u.Held, limit.Format).String()
+		held := resource.NewMilliQuantity(u.Used, limit.Format).String()
 		status.Used[u.Resource] = v1alpha1.Amount(held)
 		summary = append(summary, fmt.Sprintf("%s: %s/%s", u.Resource, held, &limit))
 	}

@@ -14,7 +14,7 @@ import (
 func TestStatusShowsUseAndTheMostUrgentShortage(t *testing.T) {
 	b := &v1alpha1.ScaleBudget{Spec: v1alpha1.ScaleBudgetSpec{Limits: map[string]v1alpha1.Amount{"cpu": "2", "memory": "64Gi"}}}
 	mark(b,
-		[]allocate.Use{{Limit: allocate.Limit{Resource: "cpu"}, Held: 1975}, {Limit: allocate.Limit{Resource: "memory"}, Held: 3 << 30 * 1000}},
+		[]allocate.Use{{Limit: allocate.Limit{Resource: "cpu"}, Used: 1975}, {Limit: allocate.Limit{Resource: "memory"}, Used: 3 << 30 * 1000}},
 		[]allocate.Bid{
 			{Name: "a", Claim: claim(0, 2, 6), Allowance: allocate.Allowance{Grant: 2}},
 			{Name: "b", Claim: claim(1, 5, 5), Allowance: allocate.Allowance{Grant: 4}},

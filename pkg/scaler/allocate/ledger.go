@@ -83,10 +83,10 @@ func (l *Ledger) Allowance(name string) Allowance {
 	return Allowance{}
 }
 
-// Use is how much of a Limit is held.
+// Use is how much of a Limit is taken.
 type Use struct {
 	Limit
-	Held int64
+	Used int64
 }
 
 // Report returns the use of a budget's limits, and the bids that it holds back.

@@ -88,5 +88,5 @@ func (r *Rollout) moved() float64 {
 
 // finishing is the pods that a replaced Revision needs for its last requests.
 func (m *Member) finishing() int32 {
-	return min(m.Own.Busy, max(m.Own.Replicas, 1), m.Bid.Claim.Want())
+	return min(m.Own.Filled, max(m.Own.Replicas, 1), m.Bid.Claim.Want())
 }

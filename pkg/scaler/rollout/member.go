@@ -61,8 +61,8 @@ type Own struct {
 	Work, Mean float64
 	// Need is the pods for that work, and Peak those for its bursts too.
 	Need, Peak int32
-	// Busy is the pods that the requests in flight take.
-	Busy int32
+	// Filled is the pods that the requests in flight take.
+	Filled int32
 	// Backlog is set while its demand is above Peak for a queue, and Stalled while next to none of its requests ends.
 	Backlog, Stalled bool
 	// Idle is the time since it last had a request.
@@ -111,7 +111,7 @@ type Member struct {
 
 func (m *Member) presume() {
 	m.Own = Own{
-		Sizing: m.Sizing, Need: m.Asked, Peak: m.Asked, Busy: m.Asked, Ceiling: m.Asked, Replicas: m.Asked,
+		Sizing: m.Sizing, Need: m.Asked, Peak: m.Asked, Filled: m.Asked, Ceiling: m.Asked, Replicas: m.Asked,
 		Proven: m.Initialized || m.Ready > 0, Initialized: m.Initialized,
 	}
 	m.Bid = allocate.Bid{Name: m.Name, Asked: m.Asked}

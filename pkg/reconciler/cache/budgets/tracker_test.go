@@ -72,7 +72,7 @@ func (m *team) pod(name, revision, metadata, phase string) {
 func (m *team) holds(why string, want int64) {
 	m.t.Helper()
 	time.Sleep(time.Minute)
-	if use, _ := m.tracker.Pool("team", "shop").Report("gpus"); len(use) != 1 || use[0].Held != 1000*want {
+	if use, _ := m.tracker.Pool("team", "shop").Report("gpus"); len(use) != 1 || use[0].Used != 1000*want {
 		m.t.Errorf("%s: the use is %+v, want %d", why, use, want)
 	}
 }
