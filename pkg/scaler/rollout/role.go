@@ -46,11 +46,13 @@ func (r *Rollout) cast(now time.Duration, m *Member) {
 		r.warm(m, r.need.at(&m.Own.Sizing), r.ahead(m))
 	case ramping:
 		r.receive(m, r.need.at(&m.Own.Sizing), r.ahead(m))
-	case switching, recovering:
-		r.receive(m, r.need.at(&m.Own.Sizing), m.present)
-	case settling:
-		// A rise since the load came is its own rules' business.
-		r.receive(m, r.need.earlier(&m.Own.Sizing), m.present)
+	case switching, settling, recovering:
+		// Once new requests come to it, a rise is its own rules' business.
+		need := r.need.earlier(&m.Own.Sizing)
+		if r.in(draining) {
+			need = r.need.at(&m.Own.Sizing)
+		}
+		r.receive(m, need, m.present)
 	case standby:
 		r.standBy(m)
 	case leaving:
