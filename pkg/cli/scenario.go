@@ -76,7 +76,7 @@ func (f *scenarioFlags) load(cmd *cobra.Command) ([]*subject.Subject, error) {
 			return nil, err
 		}
 	}
-	return services, f.deploys.check(cmd.Flags(), services, f.pods)
+	return services, cmp.Or(f.traffic.reading.checkHeeded(f.recorded), f.deploys.check(cmd.Flags(), services, f.pods))
 }
 
 func (f *scenarioFlags) readTraffic(cmd *cobra.Command, services []*subject.Subject) (err error) {

@@ -24,7 +24,8 @@ type trafficFlags struct {
 	prometheus string
 	headers    []string
 	since      time.Duration
-	options    trace.Options
+	caFile     string
+	reading    readingFlags
 
 	// files is what check made of traces. names has the Service of each, or is nil for one that names none.
 	files, names []string
@@ -35,21 +36,9 @@ func (f *trafficFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.traces, "trace", nil, "Request log, table of requests, or series of load; - is standard input, and NAME=FILE is for one of several Services")
 	flags.StringVar(&f.prometheus, "prometheus", "", "URL of a Prometheus that has Serving's metrics, in place of --trace")
 	flags.StringArrayVar(&f.headers, "prometheus-header", nil, "Header to send to it, as in 'Authorization: Bearer TOKEN'")
+	flags.StringVar(&f.caFile, "prometheus-ca", "", "PEM file of the authority that signed its certificate (default: the system's)")
 	flags.Var((*typedDuration)(&f.since), "since", "How much history to take from Prometheus")
-
-	o := &f.options
-	flags.StringVar(&o.ArrivalColumn, "arrival-column", "", "Name, dotted path or number of the trace's column of arrival times (default: found by name)")
-	flags.StringVar(&o.EndColumn, "end-column", "", "Its column of end times, in place of arrivals or of durations")
-	flags.StringVar(&o.DurationColumn, "duration-column", "", "Its column of durations, or a series' mean latency (default: found by name)")
-	flags.StringVar(&o.RateColumn, "rate-column", "", "Its column of requests a second, which makes it a series (default: found by name)")
-	flags.StringVar(&o.ConcurrencyColumn, "concurrency-column", "", "Its column of requests in flight, which makes it a series (default: found by name)")
-	flags.Var((*typedDuration)(&o.Duration), "duration", "Length of every request, for traffic that gives none")
-	flags.StringArrayVar(&o.Where, "where", nil, "Keep the rows with FIELD=VALUE or FIELD!=VALUE, in which * is any text; repeat it to need several")
-	flags.StringVar(&o.ArrivalUnit, "arrival-unit", "", "Unit of a time that is a bare number: s, ms, us, ns, or d for a spreadsheet's dates")
-	flags.StringVar(&o.DurationUnit, "duration-unit", "", "Unit of a duration that is a bare number (default: from the form or the column's name, or s)")
-	flags.StringVar(&o.Decimal, "decimal", "", "Decimal mark, where the trace leaves it open: point or comma")
-	flags.StringVar(&o.DateOrder, "date-order", "", "Order of dates such as 01/02/2024: dmy or mdy")
-	flags.Uint64Var(&o.Seed, "seed", 1, "Seed of the arrivals that are generated from a series")
+	f.reading.addTo(flags)
 }
 
 func (f *trafficFlags) given() bool { return f.traces != nil || f.prometheus != "" }
@@ -58,13 +47,13 @@ func (f *trafficFlags) check(flags *pflag.FlagSet) error {
 	switch {
 	case f.traces != nil && f.prometheus != "":
 		return errors.New("give only one of --trace and --prometheus")
-	case f.prometheus == "" && (flags.Changed("since") || f.headers != nil):
-		return errors.New("--since and --prometheus-header need --prometheus")
-	case f.traces == nil && f.options.Where != nil:
-		return errors.New("--where needs a --trace")
+	case f.prometheus == "" && (flags.Changed("since") || f.headers != nil || f.caFile != ""):
+		return errors.New("--since, --prometheus-ca and --prometheus-header need --prometheus")
+	case f.reading.options.Duration == 0 && flags.Changed("duration"):
+		return errors.New("--duration 0: give the length of a request, as in 250ms")
 	case f.since < time.Minute:
 		return fmt.Errorf("--since %v: use a minute or more, as in 24h", f.since)
-	case f.options.Duration > 0 && f.options.DurationColumn != "":
+	case f.reading.options.Duration > 0 && f.reading.options.DurationColumn != "":
 		return errors.New("give only one of --duration and --duration-column")
 	}
 	return f.parseTraces()
@@ -105,8 +94,8 @@ func (f *trafficFlags) read(cmd *cobra.Command, index int, namespace, service st
 		t, err = f.readFile(f.files[index], cmd.InOrStdin())
 	} else {
 		query := history.Query{Namespace: namespace, Service: service, End: time.Now().Truncate(time.Second), Since: f.since}
-		if query.Server, err = history.NewServer(f.prometheus, f.headers); err == nil {
-			t, err = query.Read(cmd.Context(), f.options)
+		if query.Server, err = history.NewServer(f.prometheus, f.headers, f.caFile); err == nil {
+			t, err = query.Read(cmd.Context(), &f.reading.options)
 		}
 	}
 	if err != nil {
@@ -135,7 +124,7 @@ func (f *trafficFlags) readFile(path string, stdin io.Reader) (*trace.Trace, err
 		defer file.Close()
 		in, name = file, path
 	}
-	t, err := trace.Read(in, f.options)
+	t, err := trace.Read(in, f.reading.options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

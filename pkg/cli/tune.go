@@ -75,6 +75,9 @@ func (o *tuneOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if err := checkWorthTuning(o.recorded[0]); err != nil {
+		return err
+	}
 	service := services[0]
 	scenario, err := o.tunedScenario(cmd, service)
 	if err != nil {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,95 +45,91 @@ func rounded(d time.Duration) time.Duration {
 	return d.Round(unit)
 }
 
+func (t *Trace) warn(format string, args ...any) {
+	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+}
+
 // checkPlausible warns of figures that few services have, whatever they were read from.
 func (t *Trace) checkPlausible() {
 	const leastDuration, mostInFlight = 100 * time.Microsecond, 50_000
 	mean := t.MeanDuration()
 	switch inFlight := float64(len(t.Requests)) * mean.Seconds() / (t.Span() + mean).Seconds(); {
 	case mean < leastDuration:
-		t.Warnings = append(t.Warnings, fmt.Sprintf("a mean duration of %v is shorter than almost any request's. Check the field and --duration-unit", mean))
+		t.warn("a mean duration of %v is shorter than almost any request's. Check the field and --duration-unit", mean)
 	case inFlight > mostInFlight:
-		t.Warnings = append(t.Warnings, fmt.Sprintf("this comes to %.0f requests in flight on average. Check the fields and their units", inFlight))
+		t.warn("this comes to %.0f requests in flight on average. Check the fields and their units", inFlight)
 	}
 }
 
-func (t *table) warn(format string, args ...any) {
-	t.warnings = append(t.warnings, fmt.Sprintf(format, args...))
-}
+const giveUnit = "Give --duration-unit ms if it is in milliseconds, or s if it is not"
 
-// describe tells trace what the table has read, and what it has passed over.
-func (t *table) describe(trace *Trace, form string, fields ...string) {
+// describe says what the table has read, with its time as what, and what it has passed over.
+func (t *table) describe(kind, what string) {
+	read, format := t.trace, map[bool]string{true: "JSON", false: "CSV"}[t.separator == 0]
+	read.Form, read.Fields = cmp.Or(t.form.name, kind+format), []string{fmt.Sprintf("%s from %s%s", what, t.time, t.arrivals.unitText())}
+	read.Heeded = map[string]bool{
+		arrivalRole.flag: !t.ended, endRole.flag: t.ended || t.end.found(), durationRole.flag: t.duration.found(), "--duration": true, "--where": true,
+		"--arrival-unit": t.arrivals.count+t.ends.count > 0, "--duration-unit": t.durations.count > 0,
+		"--decimal": t.arrivals.marked || t.ends.marked || t.durations.marked, "--date-order": t.arrivals.firstDay+t.ends.firstDay != "",
+	}
 	for _, n := range []*numbers{&t.arrivals.numbers, &t.durations} {
 		if n.point.doubtLine != 0 && !n.point.decimal && t.separator != ',' && (n.semicolons || n.unmarked) {
-			t.warn("line %d: the point in %s was read as a decimal mark. If it parts thousands, set --decimal comma", n.point.doubtLine, display.Quote(n.point.doubtText))
+			read.warn("line %d: the point in %q was read as a decimal mark. If it parts thousands, set --decimal comma", n.point.doubtLine, n.point.doubtText)
 		}
 	}
 	if len(t.services) > 1 {
-		t.warn("the requests are for more than one %s: %s. Choose one Service's with --where '%[1]s=VALUE', where * stands for any text", t.serviceColumn.label, t.services)
+		read.warn("the requests are for more than one %s: %s. Choose one Service's with --where '%[1]s=VALUE', where * stands for any text",
+			t.all.named(t.form.service...)[0].name, t.services)
 	}
-	trace.Form, trace.Fields = form, slices.DeleteFunc(fields, func(f string) bool { return f == "" })
-	if t.skipped > 0 {
-		trace.Notes = append(trace.Notes, fmt.Sprintf("Skipped %s with no request's time and duration.", display.Count(t.skipped, "line")))
+	if skipped := t.skipped + t.only.dropped; skipped > 0 {
+		read.Notes = append(read.Notes, fmt.Sprintf("Skipped %s with no request's time and duration.", display.Count(skipped, "line")))
 	}
 	if t.where.dropped > 0 {
-		trace.Notes = append(trace.Notes, fmt.Sprintf("--where left out %s.", display.Count(t.where.dropped, "row")))
+		read.Notes = append(read.Notes, fmt.Sprintf("--where left out %s.", display.Count(t.where.dropped, "row")))
+	}
+}
+
+// describeRequests also looks for a wrong unit in a plain table, and for a clock too coarse for the requests.
+func (t *table) describeRequests() {
+	read, what := t.trace, "arrival"
+	if t.ended {
+		what = "end"
+	} else if !t.endKnown() {
+		what += " (assumed)"
+	} else if endRole.names(t.time) || slices.Contains(t.form.end, t.time.name) {
+		read.warn("%s was read as the arrival. If it is the end of a request, give it with --end-column", t.time)
+	}
+	switch t.describe("", what); {
+	case t.end.found():
+		read.Fields = append(read.Fields, fmt.Sprintf("end from %s%s", t.end, t.ends.unitText()))
+	case t.options.Duration > 0:
+		read.Fields = append(read.Fields, "duration from --duration")
+	default:
+		read.Fields = append(read.Fields, fmt.Sprintf("duration from %s%s", t.duration, t.durations.unitText()))
 	}
 	// Milliseconds that are taken for seconds make long requests, and mostly whole numbers.
 	if n := &t.durations; n.assumed && (n.sum >= 60*n.count || !n.fractions && n.sum >= 10*n.count) {
-		t.warn("%q has no unit, and was read as seconds, with a mean of %.4g. Give --duration-unit ms if it is in milliseconds, or s if it is not",
-			t.duration.label, n.sum/n.count)
+		read.warn("%s has no unit, and was read as seconds, with a mean of %.4g. %s", t.duration, n.sum/n.count, giveUnit)
 	}
-	trace.Warnings = t.warnings
-}
-
-// The days of the years 2000 to 2099, as a spreadsheet counts them.
-const firstSerialDay, lastSerialDay = 36526, 73050
-
-// doubtArrivals looks for a wrong unit, and for a clock too coarse for the requests.
-func (t *table) doubtArrivals(trace *Trace, origin time.Duration) {
-	n, span, count := &t.arrivals.numbers, trace.Span(), len(trace.Requests)
-	undated := n.assumed && trace.Start.IsZero()
-	switch seconds := origin.Seconds(); {
-	case undated && n.fractions && seconds >= firstSerialDay && seconds <= lastSerialDay && span.Seconds() < MaxLength.Hours()/24:
-		t.warn("%q was read as seconds, but looks like a spreadsheet's dates, which count days. If so, give --arrival-unit d", t.time.label)
-	case undated && !n.fractions && span > 24*time.Hour && span > time.Duration(count)*time.Minute:
-		t.warn("%q has no unit, and was read as seconds. Give --arrival-unit ms if it is in milliseconds, or s if it is not", t.time.label)
-	case !trace.Start.IsZero() && t.wholeSeconds && trace.MeanDuration() < time.Second && float64(count) > 2*(span.Seconds()+1):
-		t.warn("the times are whole seconds, so each second's requests come at once, which overstates waits. Export fractions if you can")
+	n, span, count := &t.arrivals, read.Span(), len(read.Requests)
+	switch undated, seconds := n.assumed && read.Start.IsZero(), read.origin.Seconds(); {
+	case undated && n.fractions && seconds >= firstSerialDay && seconds <= lastSerialDay && span.Seconds() < maxDays:
+		read.warn("%s was read as seconds, but looks like a spreadsheet's dates, which count days. If so, give --arrival-unit d", t.time)
+	case undated && !n.fractions && span > day && span > time.Duration(count)*time.Minute:
+		read.warn("%s has no unit, and was read as seconds. Give --arrival-unit ms if it is in milliseconds, or s if it is not", t.time)
+	case !read.Start.IsZero() && read.MeanDuration() < time.Second && float64(count) > 2*(span.Seconds()+1) &&
+		!slices.ContainsFunc(n.all, func(at time.Duration) bool { return at%time.Second != 0 }):
+		read.warn("the times are whole seconds, so each second's requests come at once, which overstates waits. Export fractions if you can")
 	}
-	if stem, _ := splitUnit(t.time.label); !t.ended && slices.Contains(endRole.names[0], stem) {
-		t.warn("%q was read as the arrival. If it is the end of a request, give it with --end-column", t.time.label)
-	}
-}
-
-// describe is empty for a column that was not found.
-func (c column) describe(what, unit string) string {
-	if !c.found() {
-		return ""
-	}
-	return fmt.Sprintf(`%s from "%s"%s`, what, c.label, unit)
-}
-
-func (t *table) durationText(what string) string {
-	if t.options.Duration > 0 {
-		return what + " from --duration"
-	}
-	return t.duration.describe(what, t.durations.unitText())
+	read.checkPlausible()
 }
 
 // unitText is that of the column's bare numbers, if it has any.
 func (n *numbers) unitText() string {
-	switch {
-	case n.count == 0:
+	if n.count == 0 {
 		return ""
-	case n.assumed:
-		return " in " + unitName(n.used) + " (assumed)"
+	} else if n.assumed {
+		return " in " + unitNames[n.used][0] + " (assumed)"
 	}
-	return " in " + unitName(n.used)
-}
-
-func unitName(unit time.Duration) string {
-	return map[time.Duration]string{
-		time.Nanosecond: "ns", time.Microsecond: "µs", time.Millisecond: "ms", time.Second: "s", time.Minute: "minutes", time.Hour: "hours", day: "days",
-	}[unit]
+	return " in " + unitNames[n.used][0]
 }

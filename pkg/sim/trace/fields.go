@@ -2,19 +2,16 @@ package trace
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
 )
 
 // fields says which cells of a row are read, and as what.
 type fields struct {
-	names []string
-	// form is nil unless the names are those of a known form.
-	form *form
+	all  columns
+	form form
 	// time is the arrival or, if ended is set, the end of a request.
 	time  column
 	ended bool
@@ -22,97 +19,103 @@ type fields struct {
 	duration, end column
 	// date holds the day of each time of day.
 	date column
-	// rate and concurrency make a series of the rows.
-	rate, concurrency column
+	// loads make a series of the rows.
+	loads []track
 
 	// lacks says what the names do not have. It is empty for a header.
 	lacks []string
 }
 
-// matchFields finds what it can. An error means that names has all that is needed, and some of it twice.
-func matchFields(names []string, known *form, o Options) (*fields, error) {
-	f := &fields{names: names, form: known}
-	find := func(r *role, chosen string) []column {
-		found := r.find(names, chosen)
-		if chosen != "" && len(found) == 0 {
-			f.lacks = append(f.lacks, r.lack(chosen))
-		}
-		return found
+// matchFields finds what it can. An error means that the columns are those of a trace, but cannot be read.
+func matchFields(all columns, known form, o *Options) (*fields, error) {
+	f := &fields{all: all, form: known, date: all.chosen("date").first()}
+	arrivals, ends, durations := arrivalRole.find(all), endRole.find(all), durationRole.find(all)
+	if known.name != "" {
+		arrivals, ends, durations = all.named(slices.Concat(known.arrival, known.either)...), all.named(known.end...), all.named(known.duration)
 	}
-	arrivals, ends, durations := find(&arrivalRole, o.ArrivalColumn), find(&endRole, o.EndColumn), find(&durationRole, o.DurationColumn)
-	rates, concurrencies := find(&rateRole, o.RateColumn), find(&concurrencyRole, o.ConcurrencyColumn)
-	if known != nil {
-		arrivals, ends, durations = known.choose(names, o, arrivals, ends, durations)
+	arrivals, ends = f.choose(arrivalRole, o.ArrivalColumn, arrivals), f.choose(endRole, o.EndColumn, ends)
+	durations = f.choose(durationRole, o.DurationColumn, durations.without(arrivals...))
+	if o.ArrivalColumn == "" && o.EndColumn != "" {
+		arrivals = arrivals.without(ends...)
 	}
-	durations = slices.DeleteFunc(durations, func(c column) bool { return len(arrivals) == 1 && c.index == arrivals[0].index })
-	if o.Duration > 0 || o.ArrivalColumn != "" && o.EndColumn != "" {
+	// A log of ends needs its own durations to tell the arrivals, even where --duration replaces them.
+	if o.Duration > 0 && (known.end == nil || len(arrivals) > 0) || o.ArrivalColumn != "" && o.EndColumn != "" {
 		durations = nil
 	}
 
 	// Two of the arrival, the end and the duration give the third.
-	timed, timeRole := len(durations) > 0 || o.Duration > 0, &arrivalRole
+	timed, timeRole := len(durations) > 0 || o.Duration > 0, arrivalRole
 	if len(arrivals) == 0 || timed && o.EndColumn != "" {
-		arrivals, ends, f.ended, timeRole = ends, nil, true, &endRole
+		arrivals, ends, f.ended, timeRole = ends, nil, true, endRole
 	} else if timed {
 		ends = nil
 	}
-	f.time, f.end, f.duration, f.rate, f.concurrency = first(arrivals), first(ends), first(durations), first(rates), first(concurrencies)
-	f.date = first(columnsWhere(names, func(_ int, name string) bool { return strings.EqualFold(name, "date") }))
+	f.time, f.end, f.duration = arrivals.first(), ends.first(), durations.first()
+	f.chooseLoads(all.without(f.time, f.duration), o)
 
-	if !f.time.found() && o.ArrivalColumn+o.EndColumn == "" {
-		f.lacks = append(f.lacks, arrivalRole.lack(""))
+	switch {
+	case known.untimed != "" && !f.time.found() && o.ArrivalColumn+o.EndColumn == "", known.unmeasured != "" && o.Duration == 0:
+		return f, fmt.Errorf("this is %s, and %s", known.name, known.untimed+known.unmeasured)
+	case !f.time.found() && o.ArrivalColumn+o.EndColumn == "":
+		f.lacks = append(f.lacks, "no column looks like the time (give its name or number with --arrival-column or --end-column)")
 	}
-	if !timed && !f.end.found() && !f.rate.found() && o.DurationColumn == "" {
-		f.lacks = append(f.lacks, durationRole.lack(""))
+	if !timed && !f.end.found() && f.loads == nil && rateRole.find(all) == nil && o.DurationColumn == "" {
+		f.lacks = append(f.lacks, noDuration)
 	}
 	if len(f.lacks) > 0 {
 		return f, nil
 	}
-	return f, cmp.Or(timeRole.onlyOne(arrivals), endRole.onlyOne(ends), durationRole.onlyOne(durations), rateRole.onlyOne(rates))
+	return f, cmp.Or(timeRole.onlyOne(arrivals), endRole.onlyOne(ends), durationRole.onlyOne(durations))
 }
 
-func (f *fields) columns() []*column {
-	all := []*column{&f.time, &f.end, &f.duration, &f.date, &f.rate, &f.concurrency}
-	return slices.DeleteFunc(all, func(c *column) bool { return !c.found() })
-}
+const noDuration = "no column looks like the duration (give its name or number with --duration-column, or one for every request with --duration)"
 
-// named finds a column by its exact name.
-func (f *fields) named(name string) column {
-	return first(columnsWhere(f.names, func(_ int, own string) bool { return name != "" && own == name }))
-}
-
-// service is the column that tells one Service's rows from another's, if the form has one.
-func (f *fields) service() column {
-	if f.form == nil {
-		return first(nil)
+// choose returns the columns that a flag names, if it is set.
+func (f *fields) choose(r *role, flag string, otherwise columns) columns {
+	if flag == "" {
+		return otherwise
 	}
-	return f.named(f.form.service)
-}
-
-// timeText is a row's time, joined to its day if that has a column of its own.
-func (f *fields) timeText(c column, cells []string) string {
-	text := c.of(cells)
-	if f.date.found() && isTimeOfDay(text) {
-		return f.date.of(cells) + " " + text
+	found := f.all.chosen(flag)
+	if len(found) == 0 {
+		f.lacks = append(f.lacks, fmt.Sprintf("no column is %.80q (%s)", flag, r.flag))
 	}
-	return text
+	return found
 }
 
-// miss is the line that looks most like a header, for the message that none is.
+// chooseLoads takes those of free that flags name, each once, and returns the rest.
+func (f *fields) chooseLoads(free columns, o *Options) columns {
+	chosen := map[*role][]string{rateRole: o.RateColumns, countRole: o.CountColumns, counterRole: o.CounterColumns, concurrencyRole: o.ConcurrencyColumns}
+	for _, r := range []*role{concurrencyRole, counterRole, countRole, rateRole} {
+		for _, flag := range chosen[r] {
+			free = f.addLoads(free, r, f.choose(r, flag, nil).where(func(c column) bool { return slices.Contains(free, c) }))
+		}
+	}
+	return free
+}
+
+func (f *fields) addLoads(free columns, r *role, found columns) columns {
+	for _, c := range found {
+		f.loads = append(f.loads, track{column: c, role: r})
+	}
+	return free.without(found...)
+}
+
+// others are the columns that have a name, and are no time or duration.
+func (f *fields) others() columns {
+	return f.all.without(f.time, f.end, f.duration, f.date).where(func(c column) bool { return c.name != "" })
+}
+
+var errNothing = errors.New("the file is empty, or has no request in its first MiB")
+
+// miss is the line that looks most like a header, for the message that none is. One with a time or a duration is liker than any other.
 type miss struct {
-	best *fields
-	line int
+	best           *fields
+	line, likeness int
 }
 
 func (m *miss) consider(line int, f *fields) {
-	likeness := func(f *fields) int {
-		if f.time.found() || f.duration.found() {
-			return len(f.names) + maxLine
-		}
-		return len(f.names)
-	}
-	if len(f.names) > 0 && !isFiller(f.names) && (m.best == nil || likeness(f) > likeness(m.best)) {
-		m.best, m.line = f, line
+	if likeness := len(f.all) + maxColumns*min(1, f.time.number+f.duration.number); likeness > m.likeness {
+		*m = miss{f, line, likeness}
 	}
 }
 
@@ -120,14 +123,5 @@ func (m *miss) explain() error {
 	if m.best == nil {
 		return errNothing
 	}
-	return fmt.Errorf("line %d: %s; its columns are %s", m.line, strings.Join(m.best.lacks, ", and "), m.best.list())
-}
-
-func (f *fields) list() string {
-	const most = 40
-	var names []string
-	for i, name := range f.names[:min(most, len(f.names))] {
-		names = append(names, strconv.Itoa(i+1)+" "+display.Quote(name))
-	}
-	return strings.Join(names, ", ")
+	return fmt.Errorf("line %d: %s; its columns are %s", m.line, strings.Join(m.best.lacks, ", and "), m.best.all)
 }

@@ -11,10 +11,9 @@ import (
 
 // filter is one --where.
 type filter struct {
-	field   string
+	column  column
 	pattern *regexp.Regexp
 	negated bool
-	column  column
 	seen    values
 }
 
@@ -24,30 +23,25 @@ type filters struct {
 	dropped int
 }
 
-func parseFilters(texts []string) (filters, error) {
-	var fs filters
+func parseFilters(all columns, texts ...string) (fs filters, _ error) {
 	for _, text := range texts {
 		field, value, ok := strings.Cut(text, "=")
 		field, negated := strings.CutSuffix(field, "!")
-		if field = strings.TrimSpace(field); !ok || field == "" {
-			return fs, fmt.Errorf("--where %s: use FIELD=VALUE or FIELD!=VALUE, as in 'authority=shop.*'", display.Quote(text))
+		if !ok || strings.TrimSpace(field) == "" {
+			return fs, fmt.Errorf("--where %.80q: use FIELD=VALUE or FIELD!=VALUE, as in 'authority=shop.*'", text)
 		}
-		value = strings.ToValidUTF8(strings.TrimSpace(strings.TrimPrefix(value, "=")), "\ufffd")
-		pattern := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(value), `\*`, ".*") + "$"
-		fs.all = append(fs.all, filter{field: field, pattern: regexp.MustCompile(pattern), negated: negated})
+		c := all.chosen(field).first()
+		if !c.found() {
+			return fs, fmt.Errorf("no column is %.80q (--where); the columns are %s", field, all)
+		}
+		fs.all = append(fs.all, filter{column: c, pattern: glob(strings.TrimSpace(strings.TrimPrefix(value, "="))), negated: negated})
 	}
 	return fs, nil
 }
 
-// bind finds each filter's column.
-func (fs *filters) bind(f *fields) error {
-	for i := range fs.all {
-		w := &fs.all[i]
-		if w.column = first(whereRole.find(f.names, w.field)); !w.column.found() {
-			return fmt.Errorf("%s; the columns are %s", whereRole.lack(w.field), f.list())
-		}
-	}
-	return nil
+// glob matches the whole of a text, with * for any part of it.
+func glob(text string) *regexp.Regexp {
+	return regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(text, "\ufffd")), `\*`, ".*") + "$")
 }
 
 func (fs *filters) keep(cells []string) bool {
@@ -62,35 +56,42 @@ func (fs *filters) keep(cells []string) bool {
 	return true
 }
 
-// explain says why no row is left.
-func (fs *filters) explain() error {
-	var found []string
+// key tells apart the rows that are kept, by the fields that were asked for.
+func (fs *filters) key(cells []string) (key string) {
 	for _, w := range fs.all {
-		if len(w.seen) > 0 {
-			found = append(found, fmt.Sprintf("%s is %s", w.column.label, w.seen))
+		if !w.negated {
+			key += w.column.of(cells) + "\n"
 		}
 	}
-	return fmt.Errorf("--where leaves no row: %s", strings.Join(found, "; "))
+	return key
+}
+
+// explain says why no row is left, by the last filter that any row came to.
+func (fs *filters) explain() (err error) {
+	for _, w := range fs.all {
+		if w.seen != nil {
+			err = fmt.Errorf("--where leaves no row: %s is %s", w.column, w.seen)
+		}
+	}
+	return err
 }
 
 // values is the first few that a column has.
 type values []string
 
-const mostValues = 5
-
 func (v *values) add(value string) {
-	if len(*v) <= mostValues && !slices.Contains(*v, value) {
+	if len(*v) < 6 && !slices.Contains(*v, value) {
 		*v = append(*v, value)
 	}
 }
 
 func (v values) String() string {
-	var quoted []string
-	for _, value := range v {
-		quoted = append(quoted, display.Quote(value))
+	shown := slices.Clone(v)
+	for i, value := range v {
+		shown[i] = fmt.Sprintf(`"%.200s"`, display.Printable(value))
 	}
-	if len(v) > mostValues {
-		quoted[mostValues] = "..."
+	if len(v) > 5 {
+		shown[5] = "..."
 	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(shown, ", ")
 }

@@ -2,81 +2,84 @@ package trace
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
-// form is a log whose fields and units are known.
+// form is a file whose fields and units are known. In each list of fields, the first that is there counts.
 type form struct {
 	name string
-	// A record is of this form if it has duration, and one of marks.
+	// A file is of this form if it has one of marks, its duration, its time and the field of only.
 	marks    []string
 	duration string
 	// unit is that of its durations, where they are bare numbers.
 	unit time.Duration
-	// arrival or end lists the fields that may have its time; the first that is there counts.
-	arrival, end []string
-	// request is blank in a record of something else, and service tells one Service's rows from another's.
-	request, service string
-	// untimed is the way out for a log that has none of those times.
-	untimed string
+	// Its time is a request's arrival, or its end, or either.
+	arrival, end, either []string
+	// only is a --where that holds for requests, and request a field that is blank in a record of something else.
+	only, request string
+	// service tells one Service's rows from another's.
+	service []string
+	// untimed is the way out for a file that has no time, and unmeasured for one whose durations are of no use.
+	untimed, unmeasured string
 }
 
-// stampField is the time that `kubectl logs --timestamps` puts before a line,
-// which is when the line was written.
+// stampField is the time that `kubectl logs --timestamps` puts before a line, which is when the line was written.
 const stampField = "kubectl.timestamp"
 
 var (
-	logForms = []*form{
-		{
-			name: "Cloud Run's request log", marks: []string{"resource.labels.revision_name", "resource.labels.service_name"},
-			arrival: []string{"timestamp"}, duration: "httpRequest.latency", unit: time.Second, service: "resource.labels.service_name",
-		},
-		{
-			name: "Serving's request log", marks: []string{"traceId"},
-			end: []string{stampField, "time", "timestamp", "@timestamp"}, duration: "httpRequest.latency", unit: time.Second,
-			untimed: "its default template has no time: get the log with 'kubectl logs --timestamps'",
-		},
-		{
-			name: "an Envoy or Istio access log", marks: []string{"response_flags", "upstream_service_time", "upstream_host", "upstream_cluster"},
-			arrival: []string{"start_time"}, duration: "duration", unit: time.Millisecond, request: "method", service: "authority",
-		},
-	}
-	tableForms = []*form{
-		{name: "JMeter's results", marks: []string{"label", "threadName", "responseCode"}, arrival: []string{"timeStamp"}, duration: "elapsed", unit: time.Millisecond},
-	}
+	envoyMarks = []string{"response_flags", "upstream_service_time", "upstream_host", "upstream_cluster"}
+
+	forms = []form{{
+		name: "Cloud Run's request log", marks: []string{"resource.labels.revision_name", "resource.labels.service_name"},
+		arrival: []string{"timestamp"}, duration: "httpRequest.latency", unit: time.Second, service: []string{"resource.labels.service_name"},
+	}, {
+		name: "Serving's request log", marks: []string{"traceId"},
+		end: []string{stampField, "time", "timestamp", "@timestamp"}, duration: "httpRequest.latency", unit: time.Second,
+		untimed: "its default template has no time: get the log with 'kubectl logs --timestamps'",
+	}, {
+		name: "an Envoy or Istio access log", marks: envoyMarks,
+		arrival: []string{"start_time"}, duration: "duration", unit: time.Millisecond, request: "method", service: []string{"authority", ":authority"},
+	}, {
+		name: "Contour's access log", marks: envoyMarks,
+		arrival: []string{"@timestamp", "ts"}, duration: "duration", unit: time.Millisecond, request: "method", service: []string{"authority"},
+	}, {
+		name: "Traefik's access log", marks: []string{"RequestHost", "RequestMethod", "RouterName", "ServiceName", "DownstreamStatus", "OriginDuration"},
+		arrival: []string{"StartUTC", "StartLocal"}, duration: "Duration", unit: time.Nanosecond, service: []string{"RequestHost", "RouterName"},
+	}, {
+		name: "Caddy's access log", marks: []string{"request.host", "request.uri"}, only: "logger=http.log.access*",
+		end: []string{"ts"}, duration: "duration", unit: time.Second, service: []string{"request.host"},
+	}, {
+		name:  "an nginx access log",
+		marks: []string{"msec", "time_iso8601", "time_local", "body_bytes_sent", "upstream_response_time", "upstream_addr", "http_user_agent"},
+		end:   []string{"msec", stampField, "time_iso8601", "time_local", "time", "timestamp", "@timestamp"}, duration: "request_time", unit: time.Second,
+		service: []string{"host", "vhost", "http_host", "server_name", "proxy_upstream_name"},
+	}, {
+		name: "k6's results", marks: []string{"type"}, only: "metric=*_req_duration",
+		end: []string{"data.time"}, duration: "data.value", unit: time.Millisecond,
+	}, {
+		name: "k6's results", marks: []string{"metric_name"}, only: "metric_name=*_req_duration",
+		end: []string{"timestamp"}, duration: "metric_value", unit: time.Millisecond,
+	}, {
+		name: "JMeter's results", marks: []string{"label", "threadName", "responseCode"},
+		arrival: []string{"timeStamp"}, duration: "elapsed", unit: time.Millisecond,
+	}, {
+		name: "Locust's history", marks: []string{"Total Request Count"}, only: "Name=Aggregated", either: []string{"Timestamp"},
+		unmeasured: "its response times are running figures for the whole test, not those of a step: give every request a length with --duration",
+	}, {
+		name: "InfluxDB's CSV", marks: []string{"_value"}, either: []string{"_time"}, service: []string{"_field"},
+	}}
 )
 
-// formOf returns the form that has these fields, or nil.
-func formOf(forms []*form, names []string) *form {
-	has := func(name string) bool { return slices.Contains(names, name) }
+// formOf returns the form that has these columns, or the zero form. A log passes the cells of a record, which must be of a request.
+func formOf(all columns, cells []string) form {
+	has := func(names ...string) bool { return slices.Equal(names, []string{""}) || all.named(names...) != nil }
 	for _, f := range forms {
-		if has(f.duration) && slices.ContainsFunc(f.marks, has) && (f.untimed != "" || slices.ContainsFunc(f.arrival, has)) {
+		field, value, _ := strings.Cut(f.only, "=")
+		if has(f.marks...) && has(f.duration) && has(field) && (f.untimed != "" || has(slices.Concat(f.arrival, f.end, f.either)...)) &&
+			(cells == nil || glob(value).MatchString(all.named(field).first().of(cells))) {
 			return f
 		}
 	}
-	return nil
-}
-
-// choose puts the form's own fields in the place of those that no flag has chosen.
-func (f *form) choose(names []string, o Options, arrivals, ends, durations []column) (_, _, _ []column) {
-	named := func(wanted ...string) []column {
-		for _, w := range wanted {
-			if found := columnsWhere(names, func(_ int, name string) bool { return name == w }); found != nil {
-				return found
-			}
-		}
-		return nil
-	}
-	if o.ArrivalColumn+o.EndColumn == "" {
-		arrivals, ends = named(f.arrival...), named(f.end...)
-	}
-	if o.DurationColumn == "" {
-		durations = named(f.duration)
-	}
-	for i := range durations {
-		if durations[i].unit == 0 {
-			durations[i].unit = f.unit
-		}
-	}
-	return arrivals, ends, durations
+	return form{}
 }

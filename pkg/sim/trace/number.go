@@ -8,15 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
 )
 
-var (
-	errEmpty    = errors.New("is empty: fill it in or delete the row")
-	errDuration = errors.New("is not a duration such as 0.25 or 250ms")
-	errTooLarge = errors.New("is too large")
-)
+var errEmpty = errors.New("is empty: fill it in or delete the row")
 
 // numbers reads one column of numbers, and learns its decimal mark on the way.
 type numbers struct {
@@ -27,8 +21,8 @@ type numbers struct {
 	// semicolons is set for a file from where the comma is the decimal mark.
 	semicolons   bool
 	point, comma evidence
-	// unmarked is set once a number has had neither mark.
-	unmarked bool
+	// marked is set once a number has had either mark, and unmarked once one has had neither.
+	marked, unmarked bool
 
 	// count and sum are of the bare numbers, as they were written. used is the
 	// unit that they were given, which was assumed if nothing named it.
@@ -45,13 +39,6 @@ type evidence struct {
 	doubtText string
 }
 
-func (n *numbers) of(mark byte) *evidence {
-	if mark == '.' {
-		return &n.point
-	}
-	return &n.comma
-}
-
 // check refuses a column whose doubtful values may have been misread.
 func (n *numbers) check() error {
 	doubt := &n.point
@@ -64,8 +51,7 @@ func (n *numbers) check() error {
 			return nil
 		}
 	}
-	return fmt.Errorf("line %d: %s is ambiguous: its mark may be a decimal or a thousands mark; set --decimal point or --decimal comma",
-		doubt.doubtLine, display.Quote(doubt.doubtText))
+	return fmt.Errorf("line %d: %q is ambiguous: its mark may be a decimal or a thousands mark; set --decimal point or --decimal comma", doubt.doubtLine, doubt.doubtText)
 }
 
 func (n *numbers) parseDuration(line int, text string) (time.Duration, error) {
@@ -74,9 +60,9 @@ func (n *numbers) parseDuration(line int, text string) (time.Duration, error) {
 	case text == "":
 		return 0, errEmpty
 	case !ok:
-		return 0, errDuration
+		return 0, errors.New("is not a duration such as 0.25 or 250ms")
 	case err != nil || d > MaxLength:
-		return 0, fmt.Errorf("is over %.0f days: mend it, or set --duration-unit", MaxLength.Hours()/24)
+		return 0, fmt.Errorf("is over %d days: mend it, or set --duration-unit", maxDays)
 	case d < 0:
 		return 0, errors.New("is negative")
 	}
@@ -87,11 +73,11 @@ func (n *numbers) parseDuration(line int, text string) (time.Duration, error) {
 // for text that is none of these. guess gives the unit where nothing else does.
 func (n *numbers) parse(line int, text string, guess func(float64) time.Duration) (d time.Duration, ok bool, err error) {
 	if strings.Contains(text, ":") {
-		d, ok = parseClock(text)
-		return d, ok, nil
+		d, err = time.ParseDuration(strings.Replace(strings.Replace(strings.Replace(text, ",", ".", 1), ":", "h", 1), ":", "m", 1) + "s")
+		return d, err == nil && strings.Count(text, ":") == 2 && strings.Trim(text, digits+":.,") == "", nil
 	}
 	end := strings.LastIndexAny(text, digits) + 1
-	unit := unitNamed(text[end:])
+	unit := UnitNamed(text[end:])
 	if end == 0 || unit == 0 && end < len(text) && text[end:] != "." {
 		return 0, false, nil
 	}
@@ -107,7 +93,7 @@ func (n *numbers) parse(line int, text string, guess func(float64) time.Duration
 		n.fractions = n.fractions || value != math.Trunc(value)
 	}
 	if math.Abs(value)*float64(unit) >= math.MaxInt64/1.001 {
-		return 0, true, errTooLarge
+		return 0, true, errors.New("is too large")
 	}
 	return scale(plain, value, unit), true, nil
 }
@@ -142,23 +128,24 @@ func (n *numbers) plain(line int, text string) (string, bool) {
 			return "", false
 		}
 	}
-	if mark := whole[at]; mark == '.' || mark == ',' {
-		n.of(mark).grouping = true
-	}
+	n.point.grouping, n.comma.grouping = n.point.grouping || whole[at] == '.', n.comma.grouping || whole[at] == ','
 	return strings.Join(groups, "") + fraction, true
 }
 
 // decimalAt is where text has its decimal mark, or -1.
 func (n *numbers) decimalAt(line int, text string) int {
-	if n.mark != 0 {
+	at := strings.LastIndexAny(text, ".,")
+	if n.marked = n.marked || at >= 0; n.mark != 0 {
 		return strings.LastIndexByte(text, n.mark)
 	}
-	at := strings.LastIndexAny(text, ".,")
 	n.unmarked = n.unmarked || at < 0 && text != "0"
 	if at < 0 || strings.IndexByte(text, text[at]) < at {
 		return -1
 	}
-	seen := n.of(text[at])
+	seen := &n.point
+	if text[at] == ',' {
+		seen = &n.comma
+	}
 	couldGroup := len(text)-at == 4 && at >= 1 && at <= 3 && text[0] != '0' && !strings.ContainsAny(text, "eE")
 	if !couldGroup {
 		seen.decimal = true
@@ -166,14 +153,4 @@ func (n *numbers) decimalAt(line int, text string) int {
 		seen.doubtLine, seen.doubtText = line, text
 	}
 	return at
-}
-
-// parseClock reads hours, minutes and seconds, as in 18:17:03.98.
-func parseClock(text string) (time.Duration, bool) {
-	parts := strings.Split(strings.Replace(text, ",", ".", 1), ":")
-	if len(parts) != 3 || strings.Trim(text, digits+":.,") != "" {
-		return 0, false
-	}
-	d, err := time.ParseDuration(parts[0] + "h" + parts[1] + "m" + parts[2] + "s")
-	return d, err == nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
@@ -28,27 +27,18 @@ func NewPoint(at time.Duration) Point {
 
 // Series is load over time. A step with no Point had no requests.
 type Series struct {
+	// Points are in order, and usually a Step apart.
 	Points []Point
-	// Step is the time between Points; 0 is the commonest.
-	Step  time.Duration
-	Dated bool
+	Step   time.Duration
+	Dated  bool
 }
 
-var errNoLatency = errors.New("a series needs two of request rate, latency and concurrency, and this has one: add another, or give every request a length with --duration")
-
-// Generate fills in t with arrivals that are spread at random over each step, as many as its rate gives.
-func (s *Series) Generate(t *Trace, o Options) error {
-	slices.SortFunc(s.Points, func(a, b Point) int { return cmp.Compare(a.At, b.At) })
-	if err := cmp.Or(s.findStep(), s.complete(o.Duration.Seconds())); err != nil {
+// Generate fills in t with arrivals that are spread at random over each step, as many as its rate gives. t.Heeded must not be nil.
+func (s *Series) Generate(t *Trace, o *Options) error {
+	mean, total, err := s.complete(o.Duration.Seconds())
+	switch {
+	case err != nil:
 		return err
-	}
-	var total float64
-	for i, p := range s.Points {
-		total += p.Rate * s.length(i).Seconds()
-	}
-	switch span := float64(s.Points[len(s.Points)-1].At) - float64(s.Points[0].At); {
-	case span > float64(MaxLength):
-		return fmt.Errorf("the series spans more than %.0f days", MaxLength.Hours()/24)
 	case total > MaxRequests:
 		return fmt.Errorf("the series comes to %.3g requests, and a trace holds at most %d: simulate a part of it", total, MaxRequests)
 	case total < 0.5:
@@ -60,6 +50,9 @@ func (s *Series) Generate(t *Trace, o Options) error {
 	due := 0.5 // Fractions of a request carry over, so that the total is right.
 	for i, p := range s.Points {
 		length := s.length(i)
+		if math.IsNaN(p.Latency) {
+			p.Latency = mean
+		}
 		for due += p.Rate * length.Seconds(); due >= 1; due-- {
 			arrival := p.At - length + time.Duration(random.Int64N(int64(length)))
 			t.Requests = append(t.Requests, Request{Arrival: arrival, Duration: time.Duration(math.Round(p.Latency * 1e9))})
@@ -70,26 +63,11 @@ func (s *Series) Generate(t *Trace, o Options) error {
 	}
 	t.Notes = append(t.Notes, fmt.Sprintf("The requests are generated from %s of %v, with seed %d. Each takes its step's mean duration, "+
 		"and bursts inside a step are lost, so real waits may be longer.", display.Count(len(s.Points), "step"), s.Step, o.Seed))
+	if o.Duration > 0 {
+		t.Fields = append(t.Fields, "latency from --duration")
+	}
+	t.Heeded["--seed"], t.Heeded["--duration"] = true, true
 	t.checkPlausible()
-	return nil
-}
-
-func (s *Series) findStep() error {
-	if s.Step > 0 && len(s.Points) > 0 {
-		return nil
-	}
-	var gaps []time.Duration
-	for i := 1; i < len(s.Points); i++ {
-		gaps = append(gaps, s.Points[i].At-s.Points[i-1].At)
-	}
-	slices.Sort(gaps)
-	switch {
-	case len(gaps) == 0:
-		return errors.New("a series needs at least two times")
-	case gaps[0] <= 0:
-		return errors.New("the series has a time twice: if it is of several things, choose one with --where")
-	}
-	s.Step = gaps[(len(gaps)-1)/2]
 	return nil
 }
 
@@ -101,37 +79,33 @@ func (s *Series) length(i int) time.Duration {
 	return s.Step
 }
 
-// complete gives every Point a Rate and a Latency, by Little's law where it can:
-// concurrency is rate times latency. fixed, if above 0, is every request's latency.
-func (s *Series) complete(fixed float64) error {
-	var requests, seconds float64
+// complete gives each Point a Rate, and a Latency if it can, by Little's law: concurrency is rate times latency.
+// fixed, if above 0, is every request's latency. It returns the mean latency, and the number of requests.
+func (s *Series) complete(fixed float64) (mean, total float64, _ error) {
+	var measured, seconds float64
+	var loaded bool
 	for i := range s.Points {
 		p := &s.Points[i]
+		loaded = loaded || p.Rate > 0 || p.Concurrency > 0 || p.Latency > 0 && math.IsNaN(p.Rate)
 		if math.IsNaN(p.Latency) && p.Rate > 0 {
 			p.Latency = p.Concurrency / p.Rate
 		}
-		p.Latency = cmp.Or(fixed, p.Latency)
-		if math.IsNaN(p.Rate) && p.Latency > 0 {
+		if p.Latency = cmp.Or(fixed, p.Latency); math.IsNaN(p.Rate) && p.Latency > 0 {
 			p.Rate = p.Concurrency / p.Latency
 		}
-		if p.Rate < 0 || p.Latency < 0 || p.Latency > MaxLength.Seconds() {
-			return fmt.Errorf("step %d has a rate of %g and a latency of %g s", i+1, p.Rate, p.Latency)
-		}
-		if p.Rate > 0 && p.Latency >= 0 {
-			requests, seconds = requests+p.Rate, seconds+p.Rate*p.Latency
-		}
-	}
-	if requests == 0 && slices.ContainsFunc(s.Points, func(p Point) bool { return p.Rate > 0 || p.Concurrency > 0 || p.Latency > 0 && math.IsNaN(p.Rate) }) {
-		return errNoLatency
-	}
-	for i := range s.Points {
-		p := &s.Points[i]
-		if math.IsNaN(p.Rate) {
+		switch {
+		case p.Rate < 0 || p.Latency < 0 || p.Latency > MaxLength.Seconds():
+			return 0, 0, fmt.Errorf("step %d has a rate of %g and a latency of %g s", i+1, p.Rate, p.Latency)
+		case math.IsNaN(p.Rate):
 			p.Rate = 0
+		case p.Latency >= 0:
+			measured, seconds = measured+p.Rate, seconds+p.Rate*p.Latency
 		}
-		if math.IsNaN(p.Latency) {
-			p.Latency = seconds / requests
-		}
+		total += p.Rate * s.length(i).Seconds()
 	}
-	return nil
+	if measured == 0 && loaded {
+		return 0, 0, errors.New("a series needs two of request rate, latency and concurrency, and this has one: " +
+			"name its mean latency with --duration-column, or give every request a length with --duration")
+	}
+	return seconds / measured, total, nil
 }

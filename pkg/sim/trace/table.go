@@ -4,186 +4,177 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
 )
 
-// table gathers the rows of a source.
-type table struct {
-	*source
-	options        Options
-	arrivals, ends arrivals
-	durations      numbers
-	// requests hold the time column until finish, and endTimes any end column; lines holds where each was.
-	requests, endTimes []Request
-	lines              []int32
-
-	wholeSeconds bool
-	// services is the values of serviceColumn.
-	serviceColumn column
-	services      values
-	warnings      []string
+// row is the cells of one line or record, in the order of the columns, and about the bytes that it keeps in memory.
+type row struct {
+	line, size int
+	cells      []string
 }
 
-func newTable(s *source, o Options) (*table, error) {
-	arrivalUnit, err1 := flagUnit("--arrival-unit", o.ArrivalUnit)
-	durationUnit, err2 := flagUnit("--duration-unit", o.DurationUnit)
-	decimal, err3 := flagChoice("--decimal", o.Decimal, "point", "comma")
-	order, err4 := flagChoice("--date-order", o.DateOrder, "dmy", "mdy")
-	if err := cmp.Or(err1, err2, err3, err4); err != nil {
+// table is a file of any form but a reply of Prometheus's, as rows.
+type table struct {
+	*fields
+	// separator is 0 for a log.
+	separator rune
+	// next returns io.EOF after the last row.
+	next func() (row, error)
+	// only is the form's own filter, and where the user's. skipped counts the other lines that are not of a request.
+	only, where filters
+	skipped     int
+
+	options        *Options
+	arrivals, ends times
+	durations      numbers
+	// lines holds where each row was, and services the values of the form's column for that.
+	lines    []int
+	services values
+	trace    *Trace
+}
+
+func (t *table) read(o *Options) (_ *Trace, err error) {
+	if t.where, err = parseFilters(t.all, o.Where...); err != nil {
 		return nil, err
 	}
-	column := numbers{mark: [...]byte{0, '.', ','}[decimal], semicolons: s.separator == ';'}
-	if s.separator == 0 {
-		column.mark = cmp.Or(column.mark, '.')
+	t.only, _ = parseFilters(t.all, strings.Fields(t.form.only)...) // The form has the field.
+	t.options, t.trace, t.durations = o, &Trace{}, numbers{mark: o.Decimal, semicolons: t.separator == ';'}
+	if t.separator == 0 {
+		t.durations.mark = cmp.Or(o.Decimal, '.')
 	}
-	t := &table{source: s, options: o, arrivals: arrivals{numbers: column, order: dateOrder(order)}, durations: column, wholeSeconds: true}
-	t.ends, t.serviceColumn = t.arrivals, s.service()
-	t.arrivals.unit, t.ends.unit = cmp.Or(arrivalUnit, s.time.unit), cmp.Or(arrivalUnit, s.end.unit, s.time.unit)
-	t.durations.unit = cmp.Or(durationUnit, s.duration.unit)
-	return t, nil
-}
+	t.arrivals = times{numbers: t.durations, order: o.DateOrder}
+	t.ends = t.arrivals
+	t.arrivals.unit, t.ends.unit = cmp.Or(o.ArrivalUnit, t.time.unit), cmp.Or(o.ArrivalUnit, t.end.unit, t.time.unit)
+	t.durations.unit = cmp.Or(o.DurationUnit, t.duration.unit, t.form.unit)
 
-func flagUnit(flag, text string) (time.Duration, error) {
-	unit := unitNamed(text)
-	if slices.Contains([]string{"d", "day", "days"}, strings.ToLower(text)) {
-		unit = day
-	}
-	if unit == 0 && text != "" {
-		return 0, fmt.Errorf("%s %q: use s, ms, us, ns or d", flag, text)
-	}
-	return unit, nil
-}
-
-// flagChoice returns the position of text among choices, from 1; 0 if it is empty.
-func flagChoice(flag, text string, choices ...string) (int, error) {
-	i := slices.Index(choices, strings.ToLower(text))
-	if i < 0 && text != "" {
-		return 0, fmt.Errorf("%s %q: use %s", flag, text, strings.Join(choices, " or "))
-	}
-	return i + 1, nil
-}
-
-func (t *table) read() (*Trace, error) {
-	sample, next := lookAhead(t.nextKept, sampledRows)
-	if len(sample) > 0 && t.takeUnits(t.timeText(t.time, sample[0].cells), t.duration.of(sample[0].cells)) {
-		sample = sample[1:]
-		_, _ = next() // It is the first of the sample.
-	}
-	switch series, err := t.isSeries(sample); {
+	sample := t.sample()
+	switch err := t.settle(sample); {
 	case err != nil:
 		return nil, err
-	case series:
-		return t.readSeries(next)
-	case !t.duration.found() && !t.end.found() && t.options.Duration == 0:
-		return nil, fmt.Errorf("%s; the columns are %s", durationRole.lack(""), t.list())
+	case t.loads != nil:
+		return t.trace, t.readSeries(sample)
+	case !t.duration.found() && !t.end.found() && o.Duration == 0:
+		return nil, fmt.Errorf("%s; the columns are %s", noDuration, t.all)
 	}
-	if err := cmp.Or(each(next, t.addRequest), t.check()); err != nil {
-		return nil, err
-	}
-	return t.finish()
+	return t.trace, t.readRequests(sample)
 }
 
-func (t *table) addRequest(r row) (err error) {
-	duration := t.options.Duration
-	if t.duration.found() {
-		text := t.duration.of(r.cells)
-		if duration, err = t.durations.parseDuration(r.line, text); err != nil {
-			return cmp.Or(t.addTime(r, 0), t.duration.refuse(text, err))
+func (t *table) nextKept() (row, error) {
+	for {
+		if r, err := t.next(); err != nil || t.only.keep(r.cells) && t.where.keep(r.cells) {
+			return r, err
 		}
 	}
-	if t.end.found() {
-		text := t.timeText(t.end, r.cells)
-		end, err := t.ends.parse(r.line, text, t.endTimes)
-		if t.endTimes = append(t.endTimes, Request{Arrival: end}); err != nil {
-			return t.end.refuse(text, err)
+}
+
+// sample takes the first rows, and applies a row of units. An error is met again after them.
+func (t *table) sample() (rows []row) {
+	const mostRows, mostBytes = 1000, 8 << 20
+	for size := 0; len(rows) < mostRows && size < mostBytes; {
+		r, err := t.nextKept()
+		if err != nil {
+			t.next = func() (row, error) { return row{}, err }
+			break
+		}
+		size += r.size + 16*len(r.cells)
+		if at, unit := t.time.of(r.cells), UnitNamed(t.duration.of(r.cells)); rows == nil && unit != 0 && !strings.ContainsAny(at, digits) {
+			t.durations.unit, t.arrivals.unit = cmp.Or(t.durations.unit, unit), cmp.Or(t.arrivals.unit, UnitNamed(at))
+		} else {
+			rows = append(rows, r)
 		}
 	}
-	return t.addTime(r, duration)
+	return rows
 }
 
-func (t *table) addTime(r row, duration time.Duration) error {
-	if len(t.requests) == MaxRequests {
-		return fmt.Errorf("a trace holds at most %d requests: simulate a part of it", MaxRequests)
+// each reads the time of every row, those of the sample first, and passes the row to add.
+func (t *table) each(sample []row, add func(row) error) error {
+	service := t.all.named(t.form.service...).first()
+	for {
+		r, err := row{}, error(nil)
+		if len(t.lines) < len(sample) {
+			r = sample[len(t.lines)]
+		} else if r, err = t.nextKept(); errors.Is(err, io.EOF) {
+			return t.check()
+		} else if err != nil {
+			return err
+		}
+		if t.lines = append(t.lines, r.line); len(t.lines) > MaxRequests {
+			return fmt.Errorf("a trace holds at most %d requests: simulate a part of it", MaxRequests)
+		}
+		if err := cmp.Or(t.addTime(&t.arrivals, t.time, r), add(r)); err != nil {
+			return atLine(r.line, err)
+		}
+		t.services.add(service.of(r.cells))
 	}
-	text := t.timeText(t.time, r.cells)
-	at, err := t.arrivals.parse(r.line, text, t.requests)
-	if err != nil {
-		return t.time.refuse(text, err)
-	}
-	t.wholeSeconds = t.wholeSeconds && at%time.Second == 0
-	if name := t.serviceColumn.of(r.cells); name != "" {
-		t.services.add(name)
-	}
-	t.requests, t.lines = append(t.requests, Request{at, duration}), append(t.lines, int32(r.line)) //nolint:gosec // Only for a message.
-	return nil
 }
 
-// takeUnits reports whether a row gives the columns' units, and applies them.
-func (t *table) takeUnits(arrival, duration string) bool {
-	unit := unitNamed(duration)
-	if unit == 0 || strings.ContainsAny(arrival, digits) {
-		return false
+// addTime joins a time of day to its date, if that has a column of its own.
+func (t *table) addTime(to *times, c column, r row) error {
+	text := c.of(r.cells)
+	if t.date.found() && isTimeOfDay(text) {
+		text = t.date.of(r.cells) + " " + text
 	}
-	t.durations.unit = cmp.Or(t.durations.unit, unit)
-	t.arrivals.unit = cmp.Or(t.arrivals.unit, unitNamed(arrival))
-	return true
+	return c.refuse(text, to.add(r.line, text))
 }
 
 // check refuses what only the whole table shows to be wrong.
 func (t *table) check() error {
+	all := t.arrivals.all
 	switch {
-	case len(t.requests) == 0 && t.where.dropped > 0:
+	case all == nil && t.where.dropped > 0:
 		return t.where.explain()
-	case len(t.requests) == 0:
-		return atLine(t.headerLine, errors.New("there is no request below the header"))
+	case all == nil:
+		return errors.New("there is no request below the header")
 	}
 	if err := cmp.Or(t.arrivals.check(), t.ends.check(), t.durations.check()); err != nil {
 		return err
 	}
-	first, last := 0, 0
-	for i, r := range t.requests {
-		if r.Arrival < t.requests[first].Arrival {
-			first = i
-		}
-		if r.Arrival > t.requests[last].Arrival {
-			last = i
-		}
-	}
-	if days := (float64(t.requests[last].Arrival) - float64(t.requests[first].Arrival)) / float64(day); days > MaxLength.Hours()/24 {
-		return fmt.Errorf("line %d and line %d are %.0f days apart, and a trace spans at most %.0f: mend the stray time, or set --arrival-unit",
-			t.lines[first], t.lines[last], days, MaxLength.Hours()/24)
+	first, last := slices.Index(all, slices.Min(all)), slices.Index(all, slices.Max(all))
+	if days := (float64(all[last]) - float64(all[first])) / float64(day); days > maxDays {
+		return fmt.Errorf("line %d and line %d are %.0f days apart, and a trace spans at most %d: mend the stray time, or set --arrival-unit",
+			t.lines[first], t.lines[last], days, maxDays)
 	}
 	return nil
 }
 
-func (t *table) finish() (*Trace, error) {
-	for i := range t.requests {
-		r := &t.requests[i]
-		if t.ended {
-			r.Arrival -= r.Duration
+func (t *table) readRequests(sample []row) error {
+	read := t.trace
+	err := t.each(sample, func(r row) (err error) {
+		duration, text := t.options.Duration, t.duration.of(r.cells)
+		if t.duration.found() {
+			duration, err = t.durations.parseDuration(r.line, text)
+		}
+		if read.Requests = append(read.Requests, Request{Duration: duration}); t.end.found() {
+			return t.addTime(&t.ends, t.end, r)
+		}
+		return t.duration.refuse(text, err)
+	})
+	if err != nil {
+		return err
+	}
+	for i, at := range t.arrivals.all {
+		r := &read.Requests[i]
+		if r.Arrival = at; t.ended {
+			r.Arrival, r.Duration = at-r.Duration, cmp.Or(t.options.Duration, r.Duration)
 		} else if t.end.found() {
-			if r.Duration = t.endTimes[i].Arrival - r.Arrival; r.Duration < 0 || r.Duration > MaxLength {
-				return nil, fmt.Errorf("line %d: %s is before %s, or over %.0f days after it", t.lines[i], t.end.label, t.time.label, MaxLength.Hours()/24)
+			if r.Duration = t.ends.all[i] - at; r.Duration < 0 || r.Duration > MaxLength {
+				return fmt.Errorf("line %d: %s is before %s, or over %d days after it", t.lines[i], t.end, t.time, maxDays)
 			}
 		}
 	}
-	read := &Trace{Requests: t.requests}
-	origin := read.startAtZero()
-	if start, dated := t.arrivals.clock(origin); dated {
-		read.Start = start
+	if start, dated := t.arrivals.clock(read.startAtZero()); dated {
+		read.Start = time.Unix(0, int64(start)).UTC()
 	}
-	t.doubtArrivals(read, origin)
+	t.describeRequests()
+	return nil
+}
 
-	form, what := t.format, "arrival"
-	if t.form != nil {
-		form = t.form.name
+func atLine(line int, err error) error {
+	if err == nil {
+		return nil
 	}
-	if t.ended {
-		what = "end"
-	}
-	t.describe(read, form, t.time.describe(what, t.arrivals.unitText()), t.end.describe("end", t.ends.unitText()), t.durationText("duration"))
-	read.checkPlausible()
-	return read, nil
+	return fmt.Errorf("line %d: %w", line, err)
 }

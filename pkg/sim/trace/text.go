@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,10 +17,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const (
-	maxLine = 1 << 20
-	digits  = "0123456789"
-)
+const digits = "0123456789"
 
 // openText undoes gzip, and reads UTF-8, or UTF-16 with a byte-order mark.
 func openText(r io.Reader) (*bufio.Reader, error) {
@@ -26,13 +25,29 @@ func openText(r io.Reader) (*bufio.Reader, error) {
 	r = in
 	// A failed Peek is met again by the first read.
 	if magic, _ := in.Peek(2); string(magic) == "\x1f\x8b" {
-		unzipped, err := gzip.NewReader(in)
+		packed := &io.LimitedReader{R: in, N: math.MaxInt64}
+		unpacked, err := gzip.NewReader(packed)
 		if err != nil {
 			return nil, fmt.Errorf("the gzip header is damaged: %w", err)
 		}
-		r = unzipped
+		r = &expansion{text: unpacked, packed: packed}
 	}
 	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxLine), nil
+}
+
+// expansion refuses gzip that unpacks to far more than any log does.
+type expansion struct {
+	text     io.Reader
+	packed   *io.LimitedReader
+	unpacked int64
+}
+
+func (e *expansion) Read(p []byte) (int, error) {
+	n, err := e.text.Read(p)
+	if e.unpacked += int64(n); e.unpacked > 16*maxLine+maxExpansion*(math.MaxInt64-e.packed.N) {
+		return 0, fmt.Errorf("the file unpacks to over %d times its size: if it is a trace, unpack it first", maxExpansion)
+	}
+	return n, err
 }
 
 func byLine(text io.Reader) *bufio.Reader { return bufio.NewReaderSize(&lineEnds{in: text}, 64<<10) }
@@ -63,6 +78,8 @@ func (l *lineEnds) Read(p []byte) (int, error) {
 	switch {
 	case l.length > maxLine:
 		err = fmt.Errorf("line %d is longer than 1 MiB: a trace has a line for each request", l.line+1)
+	case l.line > maxLines:
+		err = fmt.Errorf("the file has over %d lines: simulate a part of it", maxLines)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("line %d: the gzip file is cut short", l.line+1)
 	case err != nil && !errors.Is(err, io.EOF):
@@ -73,11 +90,8 @@ func (l *lineEnds) Read(p []byte) (int, error) {
 
 // clean trims a cell, and makes full-width digits and no-break spaces plain ones.
 func clean(cell string) string {
-	for i := range len(cell) {
-		if cell[i] >= utf8.RuneSelf {
-			cell = strings.ReplaceAll(norm.NFKC.String(cell), "\ufeff", "")
-			break
-		}
+	if strings.ContainsFunc(cell, func(c rune) bool { return c >= utf8.RuneSelf }) {
+		cell = strings.ReplaceAll(norm.NFKC.String(cell), "\ufeff", "")
 	}
 	return strings.TrimSpace(cell)
 }
@@ -88,10 +102,5 @@ func isFiller(cells []string) bool {
 	if strings.HasPrefix(first, "```") || strings.HasPrefix(first, "# ") || len(cells) == 1 && strings.HasPrefix(first, "#") {
 		return true
 	}
-	for _, cell := range cells {
-		if clean(cell) != "" {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(cells, func(cell string) bool { return clean(cell) != "" })
 }

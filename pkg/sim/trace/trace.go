@@ -5,6 +5,7 @@ package trace
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"io"
 	"slices"
 	"time"
@@ -12,8 +13,17 @@ import (
 
 const (
 	// MaxRequests bounds the memory of a trace, and MaxLength the time to simulate it.
-	MaxRequests = 20_000_000
-	MaxLength   = 62 * 24 * time.Hour
+	MaxRequests  = 20_000_000
+	MaxLength    = maxDays * day
+	maxDays, day = 62, 24 * time.Hour
+	// MaxReply bounds a reply of Prometheus's, maxLine a line, and maxRecord a row or a JSON value of several lines.
+	MaxReply, maxLine, maxRecord = 64 << 20, 1 << 20, 4 << 20
+	// maxLines and maxExpansion, that of gzip, bound the time spent on what is no request.
+	maxLines, maxExpansion = 100_000_000, 400
+	// A JSON value is no column if its dotted path is longer than maxPath, which also bounds its depth.
+	maxColumns, maxPath = 2000, 200
+	// maxValues bounds the memory of a table's series.
+	maxValues = 5_000_000
 )
 
 // Request is one request.
@@ -33,6 +43,8 @@ type Trace struct {
 	// Form and Fields are phrases, and Notes and Warnings sentences.
 	Form                    string
 	Fields, Notes, Warnings []string
+	// Heeded is true for each flag, such as "--decimal", that has a say in reading this traffic.
+	Heeded map[string]bool
 	// origin is the first arrival as the file gives it.
 	origin time.Duration
 }
@@ -63,51 +75,56 @@ func Length(requests []Request) time.Duration {
 type Options struct {
 	// A column is a name, a dotted path into JSON, or a position from 1.
 	ArrivalColumn, EndColumn, DurationColumn string
-	RateColumn, ConcurrencyColumn            string
+	// These make a series, in which the columns of each kind are added up. A name may have a * for any text.
+	RateColumns, CountColumns, CounterColumns, ConcurrencyColumns []string
 	// Duration is that of every request.
 	Duration time.Duration
 	// Where keeps the rows for which each FIELD=VALUE or FIELD!=VALUE holds.
 	Where []string
 	// Seed picks the arrivals that are generated from a series.
 	Seed uint64
-	// ArrivalUnit and DurationUnit are the unit of a bare number, such as "ms".
-	ArrivalUnit, DurationUnit string
-	// Decimal is "point" or "comma".
-	Decimal string
-	// DateOrder is "dmy" or "mdy".
-	DateOrder string
+	// ArrivalUnit and DurationUnit are the unit of a bare number.
+	ArrivalUnit, DurationUnit time.Duration
+	// Decimal is the decimal mark.
+	Decimal   byte
+	DateOrder DateOrder
 }
 
-// Read reads a file of any form, plain or gzipped. An error names the line and
-// the cause. No row of a table is skipped, and a log's other lines are counted.
+// Read reads a file of any form, plain or gzipped. An error names the line and the cause, or
+// asks for the flags that settle a doubt. No row of a table is skipped, and a log's other lines are counted.
 func Read(r io.Reader, o Options) (*Trace, error) {
 	text, err := openText(r)
 	if err != nil {
 		return nil, err
 	}
 	head, _ := text.Peek(maxLine) // The decoder keeps an error for the next read.
-	var s *source
-	switch {
-	case prometheusReply.Match(head):
-		return readReply(text, o)
-	case jsonDocument.Match(head):
-		s, err = openLog(jsonValues(text, bytes.TrimSpace(head)[0] == '['), o)
-	case !isTable(head, o) && logLine.Match(head):
-		s, err = openLog(logLines(byLine(text)), o)
-	default:
-		s, err = openTable(byLine(text), o)
+	if isReply(head) {
+		return readReply(text, &o)
 	}
+	t, err := open(head, text, &o)
 	if err != nil {
 		return nil, err
 	}
-	t, err := newTable(s, o)
-	if err != nil {
-		return nil, err
-	}
-	return t.read()
+	return t.read(&o)
 }
 
-func isTable(head []byte, o Options) bool {
-	s, _ := openTable(byLine(bytes.NewReader(head)), o)
-	return s != nil
+// open goes by the head of a text alone, so that no file takes long to be refused.
+func open(head []byte, text io.Reader, o *Options) (*table, error) {
+	if jsonDocument.Match(head) {
+		isArray := bytes.TrimSpace(head)[0] == '['
+		return openLog(jsonValues(bytes.NewReader(head), isArray), jsonValues(text, isArray), o)
+	}
+	lines, _ := io.ReadAll(byLine(bytes.NewReader(head))) // It is too short to fail.
+	if len(head) == maxLine {
+		lines = lines[:bytes.LastIndexByte(lines, '\n')+1]
+	}
+	h, notTable := findHeader(string(lines), o)
+	if h != nil {
+		return h.open(byLine(text)), notTable
+	}
+	s, err := openLog(logLines(byLine(bytes.NewReader(lines))), logLines(byLine(text)), o)
+	if errors.Is(err, errNothing) {
+		return nil, notTable
+	}
+	return s, err
 }

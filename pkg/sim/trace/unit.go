@@ -1,15 +1,41 @@
 package trace
 
 import (
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
+
+// unitNames has the name that is shown first.
+var unitNames = map[time.Duration][]string{
+	time.Nanosecond:  {"ns", "nsec", "nanos", "nanosecond", "nanoseconds"},
+	time.Microsecond: {"\u00b5s", "\u03bcs", "us", "usec", "micros", "microsecond", "microseconds"},
+	time.Millisecond: {"ms", "msec", "msecs", "millis", "millisecond", "milliseconds"},
+	time.Second:      {"s", "sec", "secs", "second", "seconds"},
+	time.Minute:      {"minutes", "m", "min", "mins", "minute"},
+	time.Hour:        {"hours", "h", "hr", "hour"},
+	day:              {"days", "d", "day"},
+}
+
+// UnitNamed is the unit that text names, in brackets or not; 0 if none.
+func UnitNamed(text string) time.Duration {
+	if text = strings.ToLower(strings.Trim(text, " ()[]")); text != "" {
+		for unit, names := range unitNames {
+			if slices.Contains(names, text) {
+				return unit
+			}
+		}
+	}
+	return 0
+}
 
 // splitUnit takes the unit off the end of a column's name.
 func splitUnit(name string) (stem string, unit time.Duration) {
 	parts := words(name)
 	if last := len(parts) - 1; last > 0 {
-		if unit = units[parts[last]]; unit != 0 || parts[last] == "utc" {
+		// "Start day" is a date.
+		if unit = UnitNamed(parts[last]) % day; unit != 0 || parts[last] == "utc" {
 			parts = parts[:last]
 		}
 	}
@@ -23,25 +49,16 @@ func splitUnit(name string) (stem string, unit time.Duration) {
 	return stem, unit
 }
 
-// units has the length of each unit, by its names.
-var units = func() map[string]time.Duration {
-	units := map[string]time.Duration{}
-	for unit, names := range map[time.Duration]string{
-		time.Nanosecond:  "ns nsec nanos nanosecond nanoseconds",
-		time.Microsecond: "us \u00b5s \u03bcs usec micros microsecond microseconds",
-		time.Millisecond: "ms msec msecs millis millisecond milliseconds",
-		time.Second:      "s sec secs second seconds",
-		time.Minute:      "m min mins minute minutes",
-		time.Hour:        "h hr hour hours",
-	} {
-		for name := range strings.FieldsSeq(names) {
-			units[name] = unit
+// words splits "Duration (ms)", "duration_ms" and "durationMs" alike.
+func words(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, c := range name {
+		if unicode.IsUpper(c) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
 		}
+		spaced.WriteRune(unicode.ToLower(c))
+		previous = c
 	}
-	return units
-}()
-
-// unitNamed is the unit that text names, in brackets or not; 0 if none.
-func unitNamed(text string) time.Duration {
-	return units[strings.ToLower(strings.Trim(text, " ()[]"))]
+	return strings.FieldsFunc(spaced.String(), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -21,14 +23,46 @@ type reading struct {
 	requests, seconds float64
 }
 
-// readCounters returns each pod's readings, oldest first. PromQL's rate() will not do:
-// it misses what a pod served before its first sample, which for a quiet Service is everything.
-func (q *Query) readCounters(ctx context.Context) ([][]reading, error) {
-	// A push puts the Service's name on every series. A scrape leaves it on target_info.
-	const byPod = `%[1]s by (job, instance, pod, k8s_pod_name) (%[2]s(%[3]s%[4]s) or (%[2]s(%[3]s) and on (job, instance) target_info%[4]s))`
+// lookBack is longer than any server's.
+const lookBack = time.Hour
+
+// readCounters returns each pod's readings, oldest first, and the name of their histogram.
+func (q *Query) readCounters(ctx context.Context) (pods [][]reading, metric string, err error) {
+	// A push may put the Service's name on every series. Otherwise it is on target_info.
+	targets, err := q.run(ctx, "count by (job, instance) (target_info"+q.labels()+")")
+	for _, metric = range []string{appTime, appTimeBare} {
+		if err == nil {
+			pods, err = q.readHistogram(ctx, metric, targets)
+		}
+		if len(pods) > 0 {
+			break
+		}
+	}
+	return pods, metric, err
+}
+
+// anyOf is a matcher for the values that targets have for a label.
+func anyOf(targets model.Matrix, label model.LabelName) string {
+	var values []string
+	for _, target := range targets {
+		values = append(values, regexp.QuoteMeta(string(target.Metric[label])))
+	}
+	slices.Sort(values)
+	return fmt.Sprintf("%s=~%q", label, strings.Join(slices.Compact(values), "|"))
+}
+
+// readHistogram selects no series of another Service's, which a large cluster's server would refuse to load. PromQL's rate()
+// will not do: it misses what a pod served before its first sample, which for a quiet Service is everything.
+func (q *Query) readHistogram(ctx context.Context, metric string, targets model.Matrix) ([][]reading, error) {
 	var replies [3]map[model.Fingerprint][]model.SamplePair
 	for i, parts := range [3][3]string{{"max", "timestamp", "_count"}, {"sum", "", "_count"}, {"sum", "", "_sum"}} {
-		matrix, err := q.run(ctx, fmt.Sprintf(byPod, parts[0], parts[1], appTime+parts[2], q.labels()))
+		series := fmt.Sprintf("%s(%s%s)", parts[1], metric+parts[2], q.labels())
+		if len(targets) > 0 {
+			// Another Service's pod may have had the same address at another time.
+			series += fmt.Sprintf(" or (%s(%s{%s,%s}) and on (job, instance) target_info%s)",
+				parts[1], metric+parts[2], anyOf(targets, model.JobLabel), anyOf(targets, model.InstanceLabel), q.labels())
+		}
+		matrix, err := q.run(ctx, fmt.Sprintf("%s by (job, instance, pod, k8s_pod_name) (%s)", parts[0], series))
 		if err != nil || len(matrix) == 0 {
 			return nil, err
 		}
@@ -48,7 +82,6 @@ func (q *Query) readCounters(ctx context.Context) ([][]reading, error) {
 
 // join keeps one reading for each time that the pod was collected.
 func (q *Query) join(times, counts, sums []model.SamplePair) (readings []reading) {
-	const lookBack = time.Hour // Longer than any server's.
 	earliest, latest := float64(q.End.Add(-q.Since-lookBack).Unix()), float64(q.End.Add(lookBack).Unix())
 	for _, t := range times {
 		r := reading{at: time.Duration(float64(t.Value) * 1e9), requests: valueAt(counts, t.Timestamp), seconds: valueAt(sums, t.Timestamp)}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"time"
 
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
@@ -16,7 +17,8 @@ import (
 
 const (
 	// appTime is the queue-proxy's histogram of the time that requests spend in the app, waiting left out.
-	appTime = "kn_serving_invocation_duration_seconds"
+	// A server that takes it by OTLP may leave off the unit, as Mimir does.
+	appTime, appTimeBare = appTimeBare + "_seconds", "kn_serving_invocation_duration"
 	// stableConcurrency is the autoscaler's mean over its window, waiting included.
 	stableConcurrency = "kn_revision_concurrency_stable"
 	// mostSteps is well within Prometheus's limit of 11,000 for one query.
@@ -40,20 +42,20 @@ func (q *Query) labels() string {
 }
 
 func (q *Query) run(ctx context.Context, promQL string) (model.Matrix, error) {
-	return q.Server.queryRange(ctx, promQL, q.End.Add(-q.Since), q.End, q.step())
+	return q.Server.queryRange(ctx, promQL, promv1.Range{Start: q.End.Add(-q.Since), End: q.End, Step: q.step()})
 }
 
 // Read prefers the queue-proxies' counters. Without them it needs o.Duration.
-func (q *Query) Read(ctx context.Context, o trace.Options) (*trace.Trace, error) {
-	t := &trace.Trace{Form: fmt.Sprintf("the last %s of %s/%s from Prometheus", annotation.FormatDuration(q.Since), q.Namespace, q.Service)}
-	pods, err := q.readCounters(ctx)
+func (q *Query) Read(ctx context.Context, o *trace.Options) (*trace.Trace, error) {
+	t := &trace.Trace{Form: fmt.Sprintf("the last %s of %s/%s from Prometheus", annotation.FormatDuration(q.Since), q.Namespace, q.Service), Heeded: map[string]bool{}}
+	pods, metric, err := q.readCounters(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var series *trace.Series
 	if len(pods) > 0 {
 		series = spread(pods, q.step())
-		t.Fields = []string{"rate and latency in s from " + appTime}
+		t.Fields = []string{"rate and latency in s from " + metric}
 	} else {
 		if series, err = q.readConcurrency(ctx, o.Duration); err != nil {
 			return nil, err
@@ -61,11 +63,11 @@ func (q *Query) Read(ctx context.Context, o trace.Options) (*trace.Trace, error)
 		t.Fields = []string{"concurrency from " + stableConcurrency}
 		t.Warnings = []string{"the autoscaler's concurrency is a mean over its window, and counts requests that wait. The queue-proxy's " + appTime + " is better"}
 	}
-	if o.Duration > 0 {
-		t.Fields = append(t.Fields, "latency from --duration")
-	}
 	if err := series.Generate(t, o); err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Form, err)
+	}
+	if lacking := q.Since - t.Span(); lacking > q.Since/10 {
+		t.Notes = append(t.Notes, fmt.Sprintf("The requests span only %v of that time. In the rest the Service was idle, or the server has no samples.", t.Span().Round(time.Second)))
 	}
 	return t, nil
 }
@@ -85,7 +87,8 @@ func (q *Query) readConcurrency(ctx context.Context, duration time.Duration) (*t
 	series := &trace.Series{Step: q.step(), Dated: true}
 	for _, sample := range matrix[0].Values {
 		p := trace.NewPoint(time.Duration(sample.Timestamp.UnixNano()))
-		if p.Concurrency = float64(sample.Value); !math.IsInf(p.Concurrency, 0) {
+		inOrder := len(series.Points) == 0 || p.At > series.Points[len(series.Points)-1].At
+		if p.Concurrency = float64(sample.Value); !math.IsInf(p.Concurrency, 0) && inOrder && q.End.Sub(sample.Timestamp.Time()).Abs() <= q.Since+lookBack {
 			series.Points = append(series.Points, p)
 		}
 	}

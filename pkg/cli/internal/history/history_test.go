@@ -1,10 +1,14 @@
 package history
 
 import (
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -34,11 +38,11 @@ func read(t *testing.T, o trace.Options, answer func(query string) string) (*tra
 		fmt.Fprintf(w, `{"status": "success", "data": {"resultType": "matrix", "result": [%s]}}`, answer(r.FormValue("query")))
 	}))
 	defer prometheus.Close()
-	server, err := NewServer(strings.TrimPrefix(prometheus.URL, "http://")+"/prefix/graph?g0.expr=up", []string{"X-Scope-OrgID: prod"})
+	server, err := NewServer(strings.TrimPrefix(prometheus.URL, "http://")+"/prefix/graph?g0.expr=up", []string{"X-Scope-OrgID: prod"}, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return (&Query{Server: server, Namespace: "store", Service: "shop", End: end, Since: time.Hour}).Read(t.Context(), o)
+	return (&Query{Server: server, Namespace: "store", Service: "shop", End: end, Since: time.Hour}).Read(t.Context(), &o)
 }
 
 func TestEveryRequestOfTheHistoryCountsOnce(t *testing.T) {
@@ -70,6 +74,50 @@ func TestEveryRequestOfTheHistoryCountsOnce(t *testing.T) {
 	}
 }
 
+func TestSeriesWithoutTheirUnitAreFoundAndNoOthersAskedFor(t *testing.T) {
+	// A selector with no matcher would load every Service's series.
+	unmatched := regexp.MustCompile(`(_count|_sum|target_info)[^{]`)
+	got, err := read(t, trace.Options{}, func(query string) string {
+		switch {
+		case unmatched.MatchString(query):
+			t.Errorf("%s selects the series of other Services", query)
+		case !strings.Contains(query, "kn_serving"):
+			return `{"metric": {"job": "queue", "instance": "10.0.0.1:9091"}, "values": []}`
+		case strings.Contains(query, `kn_serving_invocation_duration_count{job=~"queue",instance=~"10\\.0\\.0\\.1:9091"}`) && strings.Contains(query, "timestamp("):
+			return pod("a", 600, func(_ int, at int64) float64 { return float64(at) }, 3)
+		case !strings.Contains(query, "_seconds"):
+			return pod("a", 600, func(i int, _ int64) float64 { return float64(30 * i) }, 3)
+		}
+		return ""
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if said := strings.Join(got.Describe(), " "); len(got.Requests) != 60 || got.MeanDuration() != time.Second || !strings.Contains(said, "span only") {
+		t.Errorf("got %s, want 60 requests of 1s, in a small part of the hour", said)
+	}
+}
+
+func TestAPrivateAuthorityIsTrustedOnlyFromItsFile(t *testing.T) {
+	prometheus := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"status": "success", "data": {"resultType": "matrix", "result": []}}`)
+	}))
+	defer prometheus.Close()
+	authority := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: prometheus.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for file, want := range map[string]string{"": "with --prometheus-ca FILE", authority: "has no kn_serving", authority + ".gone": "no such file"} {
+		server, err := NewServer(prometheus.URL, nil, file)
+		if err == nil {
+			_, err = (&Query{Server: server, End: end, Since: time.Hour}).Read(t.Context(), &trace.Options{})
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the file %q gives %v, want %q", file, err, want)
+		}
+	}
+}
+
 func TestConcurrencyAloneNeedsADuration(t *testing.T) {
 	answer := func(query string) string {
 		if !strings.Contains(query, stableConcurrency) {
@@ -92,6 +140,9 @@ func TestConcurrencyAloneNeedsADuration(t *testing.T) {
 func TestAFailedQueryNamesItsCauseAndNoPassword(t *testing.T) {
 	for status, c := range map[int]struct{ body, want string }{
 		http.StatusUnauthorized:        {"", "--prometheus-header"},
+		http.StatusPartialContent:      {`{"status": "success", "warnings": ["no store has 0h to 20h"], "data": {"resultType": "matrix", "result": []}}`, "partial, as it warns: \"no store"},
+		http.StatusAccepted:            {strings.Repeat(" ", trace.MaxReply+1), "over 64 MiB"},
+		http.StatusBadGateway:          {"no upstream", "502 no upstream"},
 		http.StatusOK:                  {"<html>Sign in", "not JSON"},
 		http.StatusUnprocessableEntity: {`{"status": "error", "error": "too many samples"}`, "too many samples"},
 	} {
@@ -99,8 +150,8 @@ func TestAFailedQueryNamesItsCauseAndNoPassword(t *testing.T) {
 			w.WriteHeader(status)
 			_, _ = io.WriteString(w, c.body)
 		}))
-		server, _ := NewServer(strings.Replace(prometheus.URL, "//", "//me:secret@", 1), nil)
-		_, err := (&Query{Server: server, End: end, Since: time.Hour}).Read(t.Context(), trace.Options{})
+		server, _ := NewServer(strings.Replace(prometheus.URL, "//", "//me:secret@", 1), nil, "")
+		_, err := (&Query{Server: server, End: end, Since: time.Hour}).Read(t.Context(), &trace.Options{})
 		if prometheus.Close(); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("status %d gives %v, want %q", status, err, c.want)
 		}

@@ -2,15 +2,19 @@ package history
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/api"
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
@@ -20,12 +24,39 @@ const queryTimeout = 2 * time.Minute
 
 // Server is anything that has Prometheus's query API.
 type Server struct {
-	url    *url.URL
-	header http.Header
+	api  promv1.API
+	name string
 }
 
-// NewServer takes the address of Prometheus's own pages, and headers as "Name: value".
-func NewServer(address string, headers []string) (*Server, error) {
+// NewServer takes the address of Prometheus's own pages, headers as "Name: value", and the file of the authority to trust, if not the system's.
+func NewServer(address string, headers []string, caFile string) (*Server, error) {
+	u, err := parseAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if caFile != "" {
+		roots, err := cert.NewPool(caFile)
+		if err != nil {
+			return nil, fmt.Errorf("--prometheus-ca: %w", err)
+		} else if u.Scheme != "https" {
+			return nil, errors.New("--prometheus-ca needs a URL that begins with https://")
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	c := client{header: http.Header{}}
+	for _, header := range headers {
+		name, value, ok := strings.Cut(header, ":")
+		if !ok {
+			return nil, errors.New("--prometheus-header: use NAME: VALUE, as in 'X-Scope-OrgID: prod'")
+		}
+		c.header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
+	}
+	c.Client, err = api.NewClient(api.Config{Address: u.String(), RoundTripper: bounded{transport}})
+	return &Server{api: promv1.NewAPI(c), name: "Prometheus at " + u.Redacted()}, err
+}
+
+func parseAddress(address string) (*url.URL, error) {
 	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
@@ -39,43 +70,66 @@ func NewServer(address string, headers []string) (*Server, error) {
 		u.Path = strings.TrimSuffix(u.Path, page)
 	}
 	u.RawPath, u.RawQuery, u.Fragment = "", "", ""
-	s := &Server{url: u, header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}
-	for _, header := range headers {
-		name, value, ok := strings.Cut(header, ":")
-		if !ok {
-			return nil, errors.New("--prometheus-header: use NAME: VALUE, as in 'X-Scope-OrgID: prod'")
-		}
-		s.header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
-	}
-	return s, nil
+	return u, nil
 }
 
 // String leaves out any password.
-func (s *Server) String() string { return "Prometheus at " + s.url.Redacted() }
+func (s *Server) String() string { return s.name }
 
-func (s *Server) queryRange(ctx context.Context, query string, start, end time.Time, step time.Duration) (model.Matrix, error) {
+func (s *Server) queryRange(ctx context.Context, query string, r promv1.Range) (model.Matrix, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	form := url.Values{
-		"query": {query}, "start": {strconv.FormatInt(start.Unix(), 10)}, "end": {strconv.FormatInt(end.Unix(), 10)},
-		"step": {strconv.Itoa(int(step.Seconds()))},
+	value, _, err := s.api.QueryRange(ctx, query, r) // The client has dealt with warnings.
+	if refusal := (*promv1.Error)(nil); errors.As(err, &refusal) && refusal.Type == promv1.ErrBadResponse {
+		return nil, fmt.Errorf("%s: the reply is not JSON of the query API: check the URL, and any --prometheus-header", s)
+	} else if refusal != nil {
+		return nil, fmt.Errorf("%s answers with an error: %.500s", s, strings.TrimSpace(refusal.Msg+" "+refusal.Detail))
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", s, err)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url.JoinPath("api/v1/query_range").String(), strings.NewReader(form.Encode()))
-	if err != nil {
-		return nil, err
+	matrix, ok := value.(model.Matrix)
+	if !ok {
+		return nil, fmt.Errorf("%s: the reply has no history", s)
 	}
-	request.Header = s.header.Clone()
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, fmt.Errorf("%s does not answer: %w", s, errors.Unwrap(err))
+	return slices.DeleteFunc(matrix, func(s *model.SampleStream) bool { return s == nil }), nil
+}
+
+// client adds the user's headers, and says what to do about a failure.
+type client struct {
+	api.Client
+	header http.Header
+}
+
+func (c client) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+	for name, values := range c.header {
+		request.Header[name] = values
 	}
-	defer response.Body.Close()
-	matrix, err := trace.DecodeReply(response.Body)
+	response, body, err := c.Client.Do(ctx, request)
 	switch {
-	case err == nil:
-		return matrix, nil
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		err = fmt.Errorf("%w: give the certificate of its authority with --prometheus-ca FILE", errors.Unwrap(err))
+	case errors.As(err, new(*http.MaxBytesError)):
+		err = fmt.Errorf("the reply is over %d MiB: use a shorter --since", trace.MaxReply>>20)
+	case errors.As(err, new(*url.Error)):
+		err = fmt.Errorf("it does not answer: %w", errors.Unwrap(err))
+	case err != nil:
 	case response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden:
-		return nil, fmt.Errorf("%s answers %s: give credentials with --prometheus-header", s, response.Status)
+		err = fmt.Errorf("it answers %s: give credentials with --prometheus-header", response.Status)
+	default:
+		if err = trace.CheckWhole(body); err != nil {
+			err = fmt.Errorf("%w. Try again, or use a shorter --since", err)
+		}
 	}
-	return nil, fmt.Errorf("%s answers %s, and %w", s, response.Status, err)
+	return response, body, err
+}
+
+// bounded limits the size of a reply.
+type bounded struct{ http.RoundTripper }
+
+func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := b.RoundTripper.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, trace.MaxReply)
+	}
+	return response, err
 }
