@@ -16,13 +16,21 @@ func Of(podSeconds, gpus float64) Hours {
 	return Hours{Pod: podSeconds / 3600, GPU: gpus * podSeconds / 3600}
 }
 
-// IsGPU reports whether a resource counts GPUs, or slices of one:
-// nvidia.com/gpu, amd.com/gpu, nvidia.com/mig-1g.5gb, gpu.intel.com/i915 and the like.
+// IsGPU reports whether a resource counts GPUs or other accelerators, or slices of one:
+// nvidia.com/gpu, amd.com/gpu, nvidia.com/mig-1g.5gb, habana.ai/gaudi and the like.
 func IsGPU(resource corev1.ResourceName) bool {
 	vendor, name, _ := strings.Cut(string(resource), "/")
 	switch vendor {
 	case "gpu.intel.com":
 		return name == "i915" || name == "xe"
+	case "habana.ai":
+		return name == "gaudi"
+	case "google.com":
+		return name == "tpu"
+	case "aws.amazon.com":
+		return name == "neuron" || name == "neurondevice" || name == "neuroncore"
+	case "huawei.com":
+		return strings.HasPrefix(name, "Ascend") && !strings.HasSuffix(name, "-memory")
 	case "nvidia.com":
 		return name == "gpu" || name == "gpu.shared" || strings.HasPrefix(name, "mig-")
 	}

@@ -47,8 +47,10 @@ func TestGPUsLeavesOutWhatIsNoDevice(t *testing.T) {
 	got := GPUs([]corev1.Container{
 		limits("cpu", "8", "nvidia.com/gpu", "2", "nvidia.com/gpumem", "3000"),
 		limits("amd.com/gpu", "1", "nvidia.com/mig-1g.5gb", "1", "gpu.intel.com/millicores", "500"),
+		limits("habana.ai/gaudi", "8", "google.com/tpu", "4", "aws.amazon.com/neuron", "1", "huawei.com/Ascend910", "2"),
+		limits("vpc.amazonaws.com/efa", "1", "huawei.com/Ascend910-memory", "32768", "rdma/hca", "1"),
 	})
-	if got != 4 {
-		t.Errorf("got %v GPUs, want 4", got)
+	if got != 19 {
+		t.Errorf("got %v GPUs, want 19", got)
 	}
 }
