@@ -138,6 +138,8 @@ func warnOfDeploys(w io.Writer, length time.Duration, scenarios ...*sim.Scenario
 		if deploys := s.Service.Deploys; deploys != nil {
 			last = deploys[len(deploys)-1].At
 			warnIfLate("deploy", last)
+		} else if t := s.Service.Traffic; len(t) == 2 && t[0].Revision == t[1].Revision && !t[0].Latest && t[1].Latest && t[0].Percent > 0 {
+			warn(fmt.Sprintf("the canary gets its %d%% only from a deploy on: add --deploy-at", t[1].Percent))
 		}
 		if at := s.Service.RollbackAt; at > 0 {
 			if warnIfLate("rollback", at); last >= at {

@@ -21,7 +21,7 @@ const (
 	defaultMinReplicas = 1
 )
 
-// dropped are the keys that KServe never copies, and the fields that take their place.
+// dropped are the keys that KServe never copies from an InferenceService, and the fields that take their place.
 var dropped = map[string]string{autoscaling.MinScaleAnnotationKey: MinReplicas, autoscaling.MaxScaleAnnotationKey: maxReplicas}
 
 // annotations are those of the resource, then the component's, then what KServe writes from the component's fields.
@@ -31,11 +31,11 @@ func (t *Translation) annotations(component string, spec *componentSpec, allowZe
 		if e.Key == autoscaling.InitialScaleAnnotationKey && e.Value == "0" && !allowZeroInitialScale {
 			t.warn(e.Position, "%s has no effect: KServe drops 0 unless config-autoscaler sets allow-zero-initial-scale", e.Key)
 		} else {
-			t.inherit(all, e)
+			t.inherit(all, component, e)
 		}
 	}
 	for _, e := range t.object.Entries("spec", component, "annotations") {
-		t.inherit(all, e)
+		t.inherit(all, component, e)
 	}
 	if _, named := all[autoscaling.ClassAnnotationKey]; !named {
 		all[autoscaling.ClassAnnotationKey] = Annotation{Entry: written(t.object.Position(), autoscaling.ClassAnnotationKey, autoscaling.KPA)}
@@ -48,7 +48,7 @@ func (t *Translation) annotations(component string, spec *componentSpec, allowZe
 				delete(all, other)
 			}
 		}
-		all[key] = Annotation{Entry: written(t.object.Position("spec", component, field), key, value), Field: field}
+		all[key] = Annotation{Entry: written(t.object.Position(Path(component, field)...), key, value), Field: field}
 	}
 	// A value that KServe refuses is left out, so that it is not reported twice.
 	least := max(spec.minReplicas(), 0)
@@ -59,14 +59,14 @@ func (t *Translation) annotations(component string, spec *componentSpec, allowZe
 	if spec.ScaleTarget != nil {
 		write(autoscaling.TargetAnnotationKey, scaleTarget, fmt.Sprint(*spec.ScaleTarget))
 	}
-	if spec.ScaleMetric != nil && slices.Contains(t.allowedMetrics(), *spec.ScaleMetric) {
+	if spec.ScaleMetric != nil && (component == graph || slices.Contains(t.allowedMetrics(), *spec.ScaleMetric)) {
 		write(autoscaling.MetricAnnotationKey, scaleMetric, *spec.ScaleMetric)
 	}
 	return all
 }
 
-func (t *Translation) inherit(all map[string]Annotation, e manifest.Entry) {
-	if field := dropped[e.Key]; field != "" {
+func (t *Translation) inherit(all map[string]Annotation, component string, e manifest.Entry) {
+	if field := dropped[e.Key]; field != "" && component != graph {
 		t.warn(e.Position, "%s has no effect: KServe drops it. Set the component's %s", e.Key, field)
 	} else {
 		all[e.Key] = Annotation{Entry: e}

@@ -42,11 +42,14 @@ func (t *Translation) checkFields(component string, spec *componentSpec) {
 		t.refuse(at(MinReplicas), "minReplicas %d cannot be greater than maxReplicas %d", least, spec.MaxReplicas)
 	}
 	if metric, allowed := spec.ScaleMetric, t.allowedMetrics(); metric != nil && !slices.Contains(allowed, *metric) {
-		t.refuse(at(scaleMetric), "scaleMetric %s is not a supported metric for this class, which may have %s%s",
+		t.refuseInMode(at(scaleMetric), "scaleMetric %s is not a supported metric for this class, which may have %s%s",
 			display.Quote(*metric), strings.Join(allowed, " or "), metricAdvice[*metric])
 	}
 	if target := spec.ScaleTarget; target != nil && t.forHPA() && (*target < 1 || *target > 100) {
 		t.refuse(at(scaleTarget), "scaleTarget must be from 1 to 100 for the HPA class")
+	}
+	if canary := spec.CanaryTrafficPercent; canary != nil && (*canary < 0 || *canary > 100) {
+		t.Errors = append(t.Errors, &manifest.Error{Position: at("canaryTrafficPercent"), Message: "canaryTrafficPercent must be from 0 to 100, or Serving refuses the split"})
 	}
 	t.checkStrayFields(component)
 }
@@ -58,7 +61,7 @@ func (t *Translation) checkStrayFields(component string) {
 		meant := slices.IndexFunc(scaling, func(field string) bool { return annotation.SameKey(field, strings.ReplaceAll(e.Key, "_", "")) })
 		switch {
 		case e.Key == "deploymentStrategy" && !t.forHPA():
-			t.refuse(e.Position, "deploymentStrategy is only for the deployment mode %s", standardMode)
+			t.refuseInMode(e.Position, "deploymentStrategy is only for the deployment mode %s", standardMode)
 		case e.Key == "autoScaling" || e.Key == "scaleMetricType":
 			t.warn(e.Position, "%s has no effect in the deployment mode %s. Headroom takes more measures in %s", e.Key, knativeMode, annotation.ExtraMetricsKey)
 		case meant >= 0 && e.Key != scaling[meant]:

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
@@ -39,9 +40,11 @@ type inferenceService struct {
 		Transformer *componentSpec `json:"transformer"`
 		Explainer   *componentSpec `json:"explainer"`
 	} `json:"spec"`
-	Status struct {
-		DeploymentMode string `json:"deploymentMode"`
-	} `json:"status"`
+	Status status `json:"status"`
+}
+
+type status struct {
+	DeploymentMode string `json:"deploymentMode"`
 }
 
 type componentSpec struct {
@@ -53,6 +56,7 @@ type componentSpec struct {
 	ScaleMetric          *string           `json:"scaleMetric"`
 	ContainerConcurrency *int64            `json:"containerConcurrency"`
 	Timeout              *int64            `json:"timeout"`
+	CanaryTrafficPercent *int64            `json:"canaryTrafficPercent"`
 
 	// A predictor has its containers, or a model, or in the older form a framework.
 	Containers  []container `json:"containers"`
@@ -93,6 +97,8 @@ type Translation struct {
 	Errors, Warnings manifest.Errors
 
 	object manifest.Object
+	// modeAssumed is set if nothing names the deployment mode, or asks anything of Knative.
+	modeAssumed bool
 }
 
 // Translate reads o. The cluster's deployment mode comes from KServe's ConfigMap, if that is among all.
@@ -139,6 +145,11 @@ func (t *Translation) service(c *Component, spec *componentSpec, inherited map[s
 	template.Spec.ContainerConcurrency = spec.ContainerConcurrency
 	template.Spec.TimeoutSeconds, template.Spec.ResponseStartTimeoutSeconds = spec.Timeout, spec.Timeout
 	template.Spec.Containers = spec.containers()
+	// KServe pins the rest to the last Revision that had all the traffic, which until a deploy is the latest too.
+	if canary := spec.CanaryTrafficPercent; canary != nil && *canary < 100 {
+		template.Name = s.Name + "-00001"
+		s.Spec.Traffic = []servingv1.TrafficTarget{{RevisionName: template.Name, Percent: ptr.To(100 - *canary)}, {Percent: canary}}
+	}
 	return s
 }
 
@@ -158,6 +169,16 @@ func (s *componentSpec) containers() []corev1.Container {
 
 func (t *Translation) refuse(at manifest.Position, format string, args ...any) {
 	t.Errors = append(t.Errors, &manifest.Error{Position: at, Message: "KServe refuses this: " + fmt.Sprintf(format, args...)})
+}
+
+// refuseInMode is for what only the mode Knative refuses.
+func (t *Translation) refuseInMode(at manifest.Position, format string, args ...any) {
+	if !t.modeAssumed {
+		t.refuse(at, format, args...)
+		return
+	}
+	t.warn(at, "%s. This assumes the mode %s, in which KServe refuses it: name the mode with %s, or add the ConfigMap %s",
+		fmt.Sprintf(format, args...), knativeMode, modeKey, configName)
 }
 
 // warn says a thing once, though each component may inherit it.

@@ -9,9 +9,25 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
-// inferenceService checks what KServe would, and then each Knative Service that it would make.
-func (l *linter) inferenceService() {
-	t, err := kserve.Translate(l.object, l.objects, l.cluster.Autoscaler.AllowZeroInitialScale)
+// llmService warns of keys that nothing will read.
+func (l *linter) llmService() {
+	for _, path := range []string{"metadata", "spec", "spec.prefill", "spec.template.metadata"} {
+		for _, e := range l.entries(path + ".annotations") {
+			if annotation.IsAutoscalingKey(e.Key) {
+				l.add(e.Position, Warning, e.Key+" has no effect: KServe makes no Knative Service of an "+kserve.LLMKind+
+					", so Headroom cannot scale it. Use an "+kserve.Kind+" in the mode Knative")
+			}
+		}
+	}
+}
+
+// translated checks what KServe would, and then each Knative Service that it would make.
+func (l *linter) translated() {
+	translate := kserve.Translate
+	if l.object.Kind == kserve.GraphKind {
+		translate = kserve.TranslateGraph
+	}
+	t, err := translate(l.object, l.objects, l.cluster.Autoscaler.AllowZeroInitialScale)
 	if err != nil {
 		l.fault(err)
 		return
@@ -32,9 +48,11 @@ func (l *linter) inferenceService() {
 }
 
 func (l *linter) component(c *kserve.Component) {
-	spec := "spec." + c.Name
-	l.misplaced(spec+".annotations", spec, spec+".labels", spec+".metadata.annotations", spec+".model.annotations")
-	l.written(spec + ".annotations")
+	spec := strings.Join(kserve.Path(c.Name), ".")
+	if l.object.Kind == kserve.Kind {
+		l.misplaced(spec+".annotations", spec, spec+".labels", spec+".metadata.annotations", spec+".model.annotations")
+		l.written(spec + ".annotations")
+	}
 
 	var entries []manifest.Entry
 	for _, a := range c.Annotations {

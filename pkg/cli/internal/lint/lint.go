@@ -26,9 +26,11 @@ var checks = map[schema.GroupKind]func(*linter){
 	{Group: serving.GroupName, Kind: "Service"}:       (*linter).templated,
 	{Group: serving.GroupName, Kind: "Configuration"}: (*linter).templated,
 	{Group: serving.GroupName, Kind: "Revision"}:      (*linter).revision,
-	{Group: kserve.Group, Kind: kserve.Kind}:          (*linter).inferenceService,
+	{Group: kserve.Group, Kind: kserve.Kind}:          (*linter).translated,
+	{Group: kserve.Group, Kind: kserve.GraphKind}:     (*linter).translated,
+	{Group: kserve.Group, Kind: kserve.LLMKind}:       (*linter).llmService,
 
-	{Group: v1alpha1.SchemeGroupVersion.Group, Kind: "ScaleOverride"}: reviewed(override.Review),
+	{Group: v1alpha1.SchemeGroupVersion.Group, Kind: "ScaleOverride"}: reviewed(reviewOverride),
 	{Group: v1alpha1.SchemeGroupVersion.Group, Kind: "ScaleBudget"}:   reviewed(override.ReviewBudget),
 }
 

@@ -80,6 +80,9 @@ func (l *linter) review(entries []manifest.Entry, spec string, cluster annotatio
 		}
 		l.add(positions[p.Key], severity, p.Message)
 	}
+	if annotation.ClassOf(annotations, cluster) == annotation.Class {
+		l.doubtGauges(annotations, positions[annotation.ExtraMetricsKey])
+	}
 
 	// Serving reads its own keys more strictly, and checks them against each other.
 	for _, p := range autoscaling.ValidateAnnotations(context.Background(), cluster.Autoscaler, annotations).WrappedErrors() {
