@@ -33,8 +33,7 @@ func (f *readingFlags) addTo(all *pflag.FlagSet) {
 	flags.Func("arrival-unit", "The `unit` of a time that is a bare number: s, ms, us, ns, or d for a spreadsheet's dates", setUnit(&o.ArrivalUnit))
 	flags.Func("duration-unit", "The `unit` of a duration that is a bare number (default: from the form or the column's name)", setUnit(&o.DurationUnit))
 	flags.Func("decimal", "Decimal `mark`, where the trace leaves it open: point or comma", setChoice(&o.Decimal, map[string]byte{"point": '.', "comma": ','}))
-	flags.Func("date-order", "The `order` of dates such as 01/02/2024: dmy or mdy",
-		setChoice(&o.DateOrder, map[string]trace.DateOrder{"dmy": trace.DayFirst, "mdy": trace.MonthFirst}))
+	flags.Func("date-order", "The `order` of dates such as 01/02/2024: dmy or mdy", setChoice(&o.DateOrder, map[string]string{"dmy": "dmy", "mdy": "mdy"}))
 	flags.Uint64Var(&o.Seed, "seed", 1, "Seed of the arrivals that are generated from a series")
 	f.set = flags
 	all.AddFlagSet(flags)

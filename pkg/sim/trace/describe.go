@@ -92,11 +92,12 @@ func (t *table) describe(kind, what string) {
 // describeRequests also looks for a wrong unit in a plain table, and for a clock too coarse for the requests.
 func (t *table) describeRequests() {
 	read, what := t.trace, "arrival"
-	if t.ended {
+	switch {
+	case t.ended:
 		what = "end"
-	} else if !t.endKnown() {
+	case !t.endKnown():
 		what += " (assumed)"
-	} else if endRole.names(t.time) || slices.Contains(t.form.end, t.time.name) {
+	case endRole.names(t.time) || slices.Contains(t.form.end, t.time.name):
 		read.warn("%s was read as the arrival. If it is the end of a request, give it with --end-column", t.time)
 	}
 	switch t.describe("", what); {

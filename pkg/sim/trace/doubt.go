@@ -7,33 +7,32 @@ import (
 	"time"
 )
 
+// glance reads a sample with copies of the readers. varied is set if the durations may differ. long is set if one is
+// over 2 s: the autoscaler hardly sees a shorter shift, and few durations in milliseconds are all below 2.
+func (t *table) glance(sample []row) (clock times, durations numbers, varied, long bool) {
+	clock, durations = t.arrivals, t.durations
+	for _, r := range sample {
+		_ = t.addTime(&clock, t.time, r) // An error is met again.
+		d, err := durations.parseDuration(r.line, t.duration.of(r.cells))
+		long = long || d > 2*time.Second || err != nil && durations.assumed
+		varied = varied || t.duration.found() && (len(sample) > 100 || t.duration.of(r.cells) != t.duration.of(sample[0].cells))
+	}
+	return clock, durations, varied, long
+}
+
 // settle sets loads if the rows are a series. It asks about each doubt that would change the answer, except in a plain table:
 // one of times and durations alone, or whose times are no dates or are called "arrival", as no program's log has them.
 func (t *table) settle(sample []row) error {
-	// The autoscaler hardly sees a shift as short as this, and few times in milliseconds are all below it.
-	const brief = 2 * time.Second
-	clock, durations, varied, long := t.arrivals, t.durations, false, false
-	for _, r := range sample {
-		// An error is met again.
-		_ = t.addTime(&clock, t.time, r)
-		d, err := durations.parseDuration(r.line, t.duration.of(r.cells))
-		long = long || d > brief || err != nil && durations.assumed
-		varied = varied || t.duration.found() && (len(sample) > 100 || t.duration.of(r.cells) != t.duration.of(sample[0].cells))
-	}
+	clock, durations, varied, long := t.glance(sample)
 	if clock.all == nil {
 		return nil
 	}
 	_, dated := clock.clock(clock.all[0])
 	step, others := evenStep(clock.all), t.others()
-	if t.loads != nil || step > 0 && t.form.duration == "" && !t.ended && !arrivalRole.names(t.time) && (dated || rateRole.find(others) != nil) {
-		if err := t.addNamedLoads(); err != nil {
-			return err
-		}
-	}
+	t.addNamedLoads(step > 0 && (dated || rateRole.find(others) != nil))
 	plain := t.separator != 0 && t.loads == nil && (len(others) == 0 || !dated || t.time.stem == "arrival")
 	even := step > 0 && len(sample) > 2 && t.form.duration == "" && t.time.stem != "arrival"
-	unmeasured := !t.duration.found() && !t.end.found()
-	named := rateRole.find(others) != nil && !arrivalRole.names(t.time) || unmeasured && countRole.find(others) != nil
+	unmeasured, named := !t.duration.found() && !t.end.found(), t.namedLikeSeries(others)
 	matters := !plain && (long || t.separator == 0 || t.loads != nil)
 
 	var questions []question
@@ -56,17 +55,22 @@ func (t *table) settle(sample []row) error {
 	return ask(questions...)
 }
 
-// addNamedLoads takes the columns whose names say what they measure, as far as the flags leave a need for them.
-func (t *table) addNamedLoads() (err error) {
+func (t *table) namedLikeSeries(others columns) bool {
+	return rateRole.find(others) != nil && !arrivalRole.names(t.time) || !t.duration.found() && !t.end.found() && countRole.find(others) != nil
+}
+
+// addNamedLoads takes a column whose name alone says what it measures, as far as the flags leave a need for it.
+func (t *table) addNamedLoads(inSteps bool) {
+	isSeries := t.loads != nil || inSteps && t.form.duration == "" && !t.ended && !arrivalRole.names(t.time)
 	for _, r := range []*role{rateRole, concurrencyRole} {
-		if found := r.find(t.others()); !slices.ContainsFunc(t.loads, func(k track) bool {
-			return t.duration.found() || t.options.Duration > 0 || k.column == found.first() || (k.role == concurrencyRole) == (r == concurrencyRole)
-		}) {
+		found := r.find(t.others())
+		makesNeedless := func(k track) bool {
+			return t.duration.found() || t.options.Duration > 0 || k.column == found[0] || (k.role == concurrencyRole) == (r == concurrencyRole)
+		}
+		if isSeries && len(found) == 1 && !slices.ContainsFunc(t.loads, makesNeedless) {
 			t.addLoads(nil, r, found)
-			err = cmp.Or(err, r.onlyOne(found))
 		}
 	}
-	return err
 }
 
 // endKnown reports whether a flag, the form or a name says which end of a request the time is.

@@ -94,6 +94,7 @@ func TestABadLogIsRefusedWithLineAndCause(t *testing.T) {
 		{text: `[{"a": "` + strings.Repeat("a", 10*maxLine), message: "unexpected EOF"},
 		{text: "[" + logOf(cloudRun+",") + `{"a": "` + strings.Repeat("a", 10*maxLine), message: "longer than 4 MiB"},
 		{text: strings.Repeat(logOf(istioJSON), 4000) + "{x}\n{y}", message: "line 12001: not valid JSON: invalid character 'x'"},
+		{text: logOf(`{"@timestamp": "END", "upstream_host": "a", "duration": SECONDS}`), message: "Which end of a request"},
 		{text: "[]", message: "the file is empty"},
 		{text: `{"ts": 1, "req": {"path": "/"}}`, message: `one for every request with --duration); its columns are 1 "ts", 2 "req.path"`},
 		{logOf(istioLine), `--where leaves no row: "authority" is "shop.prod"`, Options{Where: []string{"authority=shop"}}},
@@ -132,6 +133,7 @@ func TestAReadingIsDescribedAndDoubted(t *testing.T) {
 		{logOf(caddyJSON), "3 requests over 1m1s from 2030-01-31 15:04:05 UTC, with a mean duration of 1s.", Options{Duration: time.Second}},
 		{text: reply(rates, halves), options: Options{RateColumns: []string{"*"}, Duration: ms}, says: `rate from the sum of 2 series ("{app="shop"}", "{pod="a"}")`},
 		{text: reply(rates, latencies), says: `rate from "{app="shop"}" (assumed), latency from "{is="latency"}" in s.`},
+		{text: reply(rates, latencies), says: `Warning: the rate has only whole numbers. If it is requests in flight, give --concurrency-column '{app="shop"}'`},
 		{"end,duration\n1,1\n", "Warning: \"end\" was read as the arrival", Options{ArrivalColumn: "end"}},
 	} {
 		read, err := Read(strings.NewReader(c.text), c.options)

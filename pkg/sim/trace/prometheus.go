@@ -95,6 +95,9 @@ func readReply(text io.Reader, o *Options) (*Trace, error) {
 	rest = f.addLoads(rest, concurrencyRole, rest.chosen(`*="concurrency"*`))
 	if lone := rest.first(); !flagged && len(rest) == 1 && lone.name[0] == '{' && !(track{samples: samples[lone.number-1]}).onlyRises() {
 		f.loads, rest = append(f.loads, track{column: lone, role: rateRole, note: " (assumed)"}), nil
+		if !slices.ContainsFunc(samples[lone.number-1], func(v sample) bool { return v.value != math.Trunc(v.value) }) {
+			t.warn("the rate has only whole numbers. If it is requests in flight, give %s", paste(concurrencyRole.flag, lone.name))
+		}
 	}
 	var questions []question
 	if len(rest) > 0 && !flagged || slices.ContainsFunc(f.loads, func(k track) bool { return part.MatchString(k.name) }) {

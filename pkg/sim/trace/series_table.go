@@ -76,7 +76,7 @@ func (t *table) parseValue(counts *numbers, r row, k *track) (float64, error) {
 		plain, _ := counts.plain(r.line, parts[1])
 		per := time.Second
 		if k.role == rateRole {
-			per = cmp.Or(UnitNamed(parts[3]+parts[4]), k.unit, per)
+			per = cmp.Or(UnitNamed(parts[3]+parts[4]), max(k.unit, per))
 		}
 		if value, err := strconv.ParseFloat(plain, 64); err == nil && value >= 0 {
 			return value * multiples[parts[2]] / per.Seconds(), nil

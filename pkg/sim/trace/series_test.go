@@ -32,6 +32,7 @@ func TestEverySeriesGivesItsLoad(t *testing.T) {
 		"concurrency":             {text: "timestamp;req/min;In flight\n1896102255;1200;10,0\n1896102270;0;0\n1896102285;600;20\n"},
 		"no rate":                 {text: "Time,Concurrency,Latency (s)\n1896102255,10,0.5\n1896102270,0,0\n1896102285,20,2\n"},
 		"by flag":                 {strings.Replace(grafana, "Requests/s", "shop", 1), Options{RateColumns: []string{"shop"}}},
+		"a name that ends in ms":  {strings.Replace(grafana, "Requests/s", "streams", 1), Options{RateColumns: []string{"streams"}}},
 		"JSON":                    {text: `[{"t": 1896102255, "qps": 20, "latency_s": 0.5}, {"t": 1896102270, "qps": 0, "latency_s": 0}, {"t": 1896102285, "qps": 10, "latency_s": 2}]`},
 		"Prometheus":              {text: reply(rates, latencies)},
 		"a rate by pod":           {reply(halves, halves, inFlight), Options{RateColumns: []string{"*pod=*"}}},

@@ -8,11 +8,8 @@ import (
 	"time"
 )
 
-// DateOrder says how to read 01/02/2024, and is empty if that is not known.
-type DateOrder string
-
-// The orders.
-const DayFirst, MonthFirst DateOrder = "dmy", "mdy"
+// The orders of 01/02/2024.
+const dayFirst, monthFirst = "dmy", "mdy"
 
 // The ways to give a time. Two kinds in one column cannot be compared.
 const kindNumber, kindClock, kindLocal, kindZoned = "a number", "a time of day", "a date with no time zone", "a date with a time zone"
@@ -28,7 +25,7 @@ type times struct {
 	// layout read the previous date, so it is tried first.
 	layout layout
 
-	order DateOrder
+	order string
 	// firstDay and otherDayLine follow dates that fit either order. The order matters only once there are two such days.
 	firstDay     string
 	otherDayLine int
@@ -125,7 +122,7 @@ func (a *times) parseLayout(line int, text string) (time.Time, error) {
 		return t, errTime
 	}
 	a.learnOrder(line, text[:strings.IndexAny(text, " T")], err == nil, swappedErr == nil)
-	if a.order == MonthFirst {
+	if a.order == monthFirst {
 		t, err = swapped, swappedErr
 	}
 	if err != nil {
@@ -139,9 +136,9 @@ func (a *times) learnOrder(line int, date string, fitsDayFirst, fitsMonthFirst b
 	switch a.firstDay = cmp.Or(a.firstDay, date); {
 	case a.order != "":
 	case !fitsMonthFirst:
-		a.order = DayFirst
+		a.order = dayFirst
 	case !fitsDayFirst:
-		a.order = MonthFirst
+		a.order = monthFirst
 		for i, at := range a.all {
 			t := time.Unix(0, int64(at)).UTC()
 			a.all[i] = time.Duration(time.Date(t.Year(), time.Month(t.Day()), int(t.Month()), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC).UnixNano())

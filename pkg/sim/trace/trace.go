@@ -85,9 +85,9 @@ type Options struct {
 	Seed uint64
 	// ArrivalUnit and DurationUnit are the unit of a bare number.
 	ArrivalUnit, DurationUnit time.Duration
-	// Decimal is the decimal mark.
+	// Decimal is the decimal mark, and DateOrder "dmy" or "mdy".
 	Decimal   byte
-	DateOrder DateOrder
+	DateOrder string
 }
 
 // Read reads a file of any form, plain or gzipped. An error names the line and the cause, or

@@ -68,7 +68,7 @@ func TestEveryFormReadsTheSame(t *testing.T) {
 		"month names":            {text: written("31 Jan 2024 10:00:00", "Jan 31, 2024 @ 10:00:01.500", "31.01.2024 10:01:01")},
 		"one doubtful day":       {text: written("01/02/2024 10:00:00", "01/02/2024 10:00:01.5", "01/02/2024 10:01:01")},
 		"order seen late":        {text: written("1/12/2024 11:59:00 PM", "1/12/2024 11:59:01.5 PM", "1/13/2024 12:00:01 AM")},
-		"order by flag":          {written("01/02/2024 23:59:00", "01/02/2024 23:59:01.5", "02/02/2024 00:00:01"), Options{DateOrder: DayFirst}},
+		"order by flag":          {written("01/02/2024 23:59:00", "01/02/2024 23:59:01.5", "02/02/2024 00:00:01"), Options{DateOrder: dayFirst}},
 		"mark by flag":           {"t,duration\n0,250\n1.5,\"1,234\"\n61,\"90,000\"\n", Options{Decimal: '.', DurationUnit: ms}},
 		"names by flag":          {"When,duration,Busy For\n0,9,0.25\n1.5,9,1.234\n61,9,90\n", Options{ArrivalColumn: "when", DurationColumn: "busy_for"}},
 		"end times":              {text: "end_timestamp,duration\n100.25,0.25\n102.734,1.234\n251,90\n"},

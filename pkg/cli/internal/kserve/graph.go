@@ -2,8 +2,12 @@ package kserve
 
 import "github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
 
-// GraphKind is the kind whose router KServe makes one Knative Service of, and LLMKind one that it never makes any of.
-const GraphKind, LLMKind = "InferenceGraph", "LLMInferenceService"
+const (
+	// GraphKind is the kind whose router KServe makes one Knative Service of.
+	GraphKind = "InferenceGraph"
+	// LLMKind is one that it never makes any of.
+	LLMKind = "LLMInferenceService"
+)
 
 // graph stands for the component of an InferenceGraph, whose fields are right under spec.
 const graph = "graph"
