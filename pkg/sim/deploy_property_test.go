@@ -161,11 +161,14 @@ func TestEveryDeployUnderLoadThatHangsOrQueuesCompletes(t *testing.T) {
 		if d.budget == 0 || int(d.budget) >= len(r.Revisions) {
 			checkKeepsLastPods(t, r)
 		}
-		if d.budget == 0 {
-			// Once the rollout is over, the new Revision's own rules answer for any queue.
+		// A surge limit holds during a rollout. Between two, and after, a Revision's own rules answer for any queue.
+		// And requests that hang on the new Revision fill pods, which raises the limit.
+		if d.budget > 0 {
+			checkLimit(t, r, limit, len(d.after))
+		} else if len(d.after) == 1 && tr.hang == 0 {
 			r.MostPods = mostPodsUntil(r, newest(r).ReadyAt+d.gradual/2+time.Minute)
+			checkLimit(t, r, underItsLoad(t, d, limit), 1)
 		}
-		checkLimit(t, r, underItsLoad(t, d, limit), len(d.after))
 	})
 }
 

@@ -109,7 +109,9 @@ func (r *Rollout) limitSurge() {
 // indispensable is the pods that no limit of the Service's own may take.
 func (r *Rollout) indispensable(m *Member) int32 {
 	switch {
-	case m.state == replaced && !m.hung:
+	case m.state == replaced && m.hung:
+		return min(m.finishing(), 1)
+	case m.state == replaced:
 		return m.finishing()
 	case m.state == steady:
 		return m.Bid.Claim.UpTo[allocate.Demand]

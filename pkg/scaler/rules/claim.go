@@ -15,10 +15,8 @@ func (d *Decision) own(p *Policy, buffer Buffer, in *Input) Own {
 		least = buffer.Remove(in.Current)
 	}
 	lasting := max(p.Range.lasting(d.OfMetric, in), in.Extra.Present)
-	return Own{
-		Demand: max(min(d.Ranged, d.Limited), least), Lasting: max(min(lasting, d.Limited), least),
-		Floor: d.Floor.Pods, Buffer: buffer,
-	}
+	lasting = max(min(lasting, d.Limited), least)
+	return Own{Demand: max(min(d.Ranged, buffer.Remove(d.Limited)), lasting), Lasting: lasting, Floor: d.Floor.Pods, Buffer: buffer}
 }
 
 // claim sorts the count by urgency.
