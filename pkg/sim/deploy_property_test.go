@@ -167,7 +167,8 @@ func TestEveryDeployUnderLoadThatHangsOrQueuesCompletes(t *testing.T) {
 			checkLimit(t, r, limit, len(d.after))
 		} else if len(d.after) == 1 && tr.hang == 0 {
 			r.MostPods = mostPodsUntil(r, newest(r).ReadyAt+d.gradual/2+time.Minute)
-			checkLimit(t, r, underItsLoad(t, d, limit), 1)
+			// The buffer counts in full, though a velocity would have kept some of it back.
+			checkLimit(t, r, underItsLoad(t, d, limit), 1+int(d.pods)-d.clients)
 		}
 	})
 }
