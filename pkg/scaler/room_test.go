@@ -118,3 +118,113 @@ func TestAPodWithNoNodeIsNoSignOfMoreRoom(t *testing.T) {
 		s.after(second, name, "3* 4")
 	}
 }
+
+func TestAReplacedRevisionKeepsThePodsThatItsRequestsFill(t *testing.T) {
+	s := switched(t, 4, true, surge(4))
+	s.next.Settings().Rollout.Surge.Extra.Pods = 1
+	s.after(5*second, "whatever the surge", "4* 1*")
+}
+
+func TestOneWhoseRequestsHangKeepsOneUnlessTheTrafficHasNone(t *testing.T) {
+	for pods, want := range []int32{0, 1} {
+		s := deploying(t, 1, 0, surge(0), func(set *Settings) { set.Policy.Max = 1 })
+		s.hang(s.old, 20*second)
+		s.next.serves(1, int32(pods))
+		s.move(s.next, true)
+		if s.pass(second); s.old.Plan.Decision.Desired != want {
+			t.Errorf("with %d pods for the traffic, the counts are %s", pods, s.counts())
+		}
+	}
+}
+
+func TestARevisionWaitsForThePodThatASurgeOfZeroWillFree(t *testing.T) {
+	s := switched(t, 2, true, surge(0))
+	s.pass(second)
+	s.deploy("newer", surge(0))
+	if s.pass(second); s.actors[2].Plan.Initialized {
+		t.Errorf("it is ready with no pod: %s", s.counts())
+	}
+}
+
+// queuedBySurge leaves the new Revision a standing queue, as the last old pod drains.
+func queuedBySurge(t *testing.T) *stage {
+	s := switched(t, 4, true, surge(1))
+	s.old.has(0, 0)
+	s.old.load, s.old.Terminating, s.next.load, s.next.rate = 0, 1, 30, 4
+	s.pass(20 * second)
+	s.actors = s.actors[1:]
+	s.after(2*time.Minute, "after the old pods have gone", "5*")
+	return s
+}
+
+func TestTheSurgeLimitEndsWithTheQueueThatItMade(t *testing.T) {
+	s := queuedBySurge(t)
+	s.next.load = 4
+	s.pass(5 * time.Minute)
+	if stage := s.next.Plan.Role.Progress.Stage; stage != "" {
+		t.Errorf("it is still %s", stage)
+	}
+	queuedBySurge(t).after(7*time.Minute, "or at four fifths of the deadline", "30*")
+}
+
+func TestASurgeLimitEndsWithTheOldPods(t *testing.T) {
+	s := switched(t, 2, true, surge(1))
+	s.old.load = 0
+	s.route.Present["old"] = 0
+	s.pass(2 * second)
+	s.next.load, s.next.rate = 20, 20
+	if s.pass(10 * second); s.next.Plan.Replicas < 10 {
+		t.Errorf("beside a tagged Revision, it has %d pods for 20 requests", s.next.Plan.Replicas)
+	}
+}
+
+func TestPodsThatAreStartingAreNotGivenBackForARise(t *testing.T) {
+	s := deploying(t, 4, 0)
+	s.pass(0)
+	s.next.has(3, 0)
+	s.next.Shortage = rollout.NoNode
+	s.old.load, s.old.rate = 6, 6
+	s.after(50*second, "within two starts", "6* 3")
+	s.after(20*second, "after them", "6* 1")
+}
+
+func TestAnotherRevisionsSparePodsAreNotCountedOn(t *testing.T) {
+	s := deploying(t, 2, 0)
+	s.add("tagged", 3, func(set *Settings) { set.Policy.Buffer.Pods = 3 }).serves(0, 3)
+	s.actors[1], s.actors[2], s.route.Present["tagged"] = s.actors[2], s.actors[1], 0
+	s.next.has(1, 1)
+	s.next.Shortage = rollout.NoNode
+	if s.pass(0); s.next.part.Role.Progress.Freeing > 0 {
+		t.Errorf("it waits for %+v", s.next.Plan.Role.Progress)
+	}
+	s.old.Terminating = 1 // So that the rollout does not seem futile.
+	s.old.has(1, 1)
+	s.after(time.Minute, "it goes with what fits", "2* 3* 1*")
+}
+
+func TestTheWaitForANodeDoesNotGrowWithTheStartsThatItDelays(t *testing.T) {
+	s := deploying(t, 3, 0)
+	s.pass(0)
+	s.old.Terminating = 1
+	s.old.has(2, 2)
+	s.next.has(1, 1)
+	s.next.Shortage = rollout.NoNode
+	s.pass(second)
+	s.next.Revision.StartTime = 3 * time.Minute
+	s.after(time.Minute, "after a minute", "3* 3*")
+}
+
+func TestSparePodsGrowWithTheRoomThatNeededOnesFind(t *testing.T) {
+	s := deploying(t, 4, 2)
+	s.next.incomplete, s.next.Shortage = true, rollout.NoNode
+	s.next.has(1, 1)
+	s.pass(second)
+	s.next.Shortage = rollout.NoShortage
+	s.next.has(4, 1)
+	s.pass(second)
+	s.old.load, s.old.rate = 1, 1
+	s.pass(4 * time.Minute)
+	if s.next.Plan.Replicas != 3 {
+		t.Errorf("it keeps %d of the pods that it has placed", s.next.Plan.Replicas)
+	}
+}

@@ -137,3 +137,81 @@ func BenchmarkAStepOfTaggedRevisions(b *testing.B) {
 		})
 	}
 }
+
+// switched has a warm Revision take the Route's traffic, while the old one still has its load.
+func switched(t *testing.T, busy int32, settled bool, change ...func(*Settings)) *stage {
+	s := deploying(t, busy, 0, change...)
+	s.next.has(busy, busy)
+	s.pass(second)
+	s.move(s.next, settled)
+	return s
+}
+
+func TestARiseWhileTheIngressIsLateIsOrderedFor(t *testing.T) {
+	s := switched(t, 2, false)
+	s.pass(second)
+	s.old.load, s.old.rate = 8, 8
+	s.old.has(8, 8)
+	s.after(2*time.Minute, "the load is still on the old one", "8* 8*")
+}
+
+func TestARevisionThatRequestsStillReachIsReplacedAtFourFifthsOfTheDeadline(t *testing.T) {
+	s := switched(t, 2, false, func(set *Settings) { set.Policy.Min = 5 })
+	s.next.has(5, 5)
+	s.after(7*time.Minute, "until then it has its floor", "5* 5*")
+	s.after(70*second, "and then its load alone", "2* 5*")
+}
+
+func TestRequestsThatHangOnAReplacedRevisionAreNoWorkForAnother(t *testing.T) {
+	s := deploying(t, 4, 0)
+	s.hang(s.old, 20*second)
+	s.next.has(1, 1)
+	s.pass(second)
+	s.move(s.next, true)
+	s.old.rate = 0
+	s.pass(30 * second)
+	newer := s.deploy("newer")
+	if s.pass(0); newer.Plan.Role.Need > 5 {
+		t.Errorf("the next Revision needs %d pods", newer.Plan.Role.Need)
+	}
+	s.actors, s.route.Candidates = s.actors[:2], []string{"new"}
+	if s.pass(2 * time.Minute); s.next.Plan.Role.Need > 0 {
+		t.Error("the floor waits for them to move")
+	}
+}
+
+func TestADeploySoonAfterAnotherIsSizedForTheLoadThatCameSince(t *testing.T) {
+	s := switched(t, 2, true)
+	s.old.load, s.next.load, s.next.rate = 0, 2, 2
+	s.pass(10 * second)
+	s.next.has(9, 9)
+	s.next.load, s.next.rate = 9, 9
+	s.pass(12 * second)
+	newer := s.deploy("newer")
+	if s.pass(0); newer.Plan.Role.Need != 9 {
+		t.Errorf("it needs %d pods", newer.Plan.Role.Need)
+	}
+}
+
+func TestADownDelayHoldsThePodsThatARevisionInherited(t *testing.T) {
+	s := switched(t, 6, true, func(set *Settings) { set.Policy.DownDelay = time.Hour })
+	s.old.load, s.next.load = 0, 1
+	s.after(10*time.Minute, "after the floor has ended", "1* 6*")
+}
+
+// Those that are given up for a deploy leave callers waiting, who then send less.
+func TestAFixedNumberOfCallersNeedAsManyPodsWhileTheyQueue(t *testing.T) {
+	s := deploying(t, 6, 0)
+	s.old.has(3, 3)
+	s.old.rate = 3
+	s.after(3*time.Minute, "with half of them answered", "6* 6")
+}
+
+func TestABacklogDoesNotSizeARevisionOfSmallerPods(t *testing.T) {
+	s := deploying(t, 4, 0)
+	s.next.Settings().Sizing.Target = 0.5
+	s.old.load = 40
+	if s.pass(time.Minute); s.next.Plan.Role.Need > 10 {
+		t.Errorf("it needs %d pods", s.next.Plan.Role.Need)
+	}
+}

@@ -29,7 +29,9 @@ type stage struct {
 type actor struct {
 	Member
 	rollout.Revision
-	load float64
+	// load is the requests in flight, and rate those that arrive each second.
+	load, rate float64
+	incomplete bool
 }
 
 // deploying has old serve a load that needs busy pods, with spare more, as new is made with one.
@@ -37,6 +39,7 @@ func deploying(t *testing.T, busy, spare int32, change ...func(*Settings)) *stag
 	s := &stage{t: t, route: rollout.Route{Present: rollout.Split{"old": 100}, Latest: 100, Candidates: []string{"old"}, Settled: true}}
 	s.old = s.add("old", busy+spare, append(change, func(set *Settings) { set.Policy.Buffer.Pods = spare })...)
 	s.old.serves(busy, busy+spare)
+	s.old.rate = float64(busy)
 	s.pass(2 * time.Minute)
 	s.next = s.deploy("new", append(change, func(set *Settings) { set.Policy.Buffer.Pods = spare })...)
 	return s
@@ -59,7 +62,11 @@ func (s *stage) add(name string, pods int32, change ...func(*Settings)) *actor {
 
 func (s *stage) deploy(name string, change ...func(*Settings)) *actor {
 	s.route.Candidates = append(s.route.Candidates, name)
-	return s.add(name, 1, change...)
+	a := s.add(name, 1, change...)
+	if s.old.Scaler != nil {
+		a.Inherit(s.now, s.old.Scaler)
+	}
+	return a
 }
 
 func (a *actor) serves(load, pods int32) {
@@ -71,14 +78,19 @@ func (a *actor) serves(load, pods int32) {
 
 func (a *actor) has(placed, ready int32) { a.Placed, a.Ready = placed, ready }
 
-// pass steps now, and after each second. An actor with no Scaler is of another class.
+// pass steps now, and after each second's reports. An actor with no Scaler is of another class.
 func (s *stage) pass(d time.Duration) {
-	for end := s.now + d; ; s.now += second {
+	for end, arrived := s.now+d, false; ; s.now, arrived = s.now+second, true {
 		snapshot := Snapshot{Route: &s.route}
 		for _, a := range s.actors {
+			if a.load == 0 {
+				a.rate = 0
+			}
 			if a.Scaler != nil {
-				a.Asked, a.World = a.Replicas(), World{Ready: a.Ready, Placed: a.Placed, Shortage: a.Shortage, Unrouted: !s.route.Reaches(a.Member.Name)}
-				a.Report(s.now, observe.Report{Source: "activator", Concurrency: a.load})
+				a.Asked, a.World = a.Replicas(), World{Ready: a.Ready, Placed: a.Placed, Shortage: a.Shortage, Unrouted: !s.route.Reaches(a.Member.Name), Incomplete: a.incomplete}
+				if arrived {
+					a.Report(s.now, observe.Report{Source: "activator", Concurrency: a.load, Requests: a.rate})
+				}
 				snapshot.Members = append(snapshot.Members, &a.Member)
 			}
 			snapshot.Revisions = append(snapshot.Revisions, a.Revision)
@@ -90,6 +102,19 @@ func (s *stage) pass(d time.Duration) {
 		if s.now >= end {
 			return
 		}
+	}
+}
+
+// move has the Route give all traffic to a Revision that is the latest ready one.
+func (s *stage) move(to *actor, settled bool) {
+	s.route.Present, s.route.Candidates, s.route.Settled = rollout.Split{to.Member.Name: 100}, []string{to.Member.Name}, settled
+}
+
+// hang piles up requests on a Revision that has served one-second ones.
+func (s *stage) hang(a *actor, d time.Duration) {
+	for range d / second {
+		a.load += a.rate
+		s.pass(second)
 	}
 }
 

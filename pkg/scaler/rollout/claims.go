@@ -24,7 +24,7 @@ func (r *Rollout) rank() {
 			c.Raise(allocate.Floor, min(c.Want(), 1)) // A Revision with traffic keeps its last pod.
 		}
 		switch m.state {
-		case leaving, draining:
+		case passing, leaving, draining:
 			r.rankYielding(m, taken, floors)
 		case replaced:
 			c.Lower(allocate.Held, max(m.finishing(), c.UpTo[allocate.Floor]))
@@ -72,7 +72,7 @@ func (r *Rollout) urgent(m *Member) int32 {
 // carrying is the pods that a yielding Revision needs for the traffic that it still has.
 // Its own need lags behind the traffic that it has lost already.
 func (r *Rollout) carrying(m *Member) int32 {
-	return min(m.Own.Need, r.podsOf(m, m.carried), m.Bid.Claim.Want())
+	return min(max(m.Own.Need, m.Role.Need), r.podsOf(m, m.carried), m.Bid.Claim.Want())
 }
 
 // moved is the fraction of the traffic that the rollout bears on.

@@ -57,12 +57,8 @@ func (r *Rollout) share(pods int32, pinned func(*Member) int32, allow func(m *Me
 	for _, m := range r.members {
 		bid := m.Bid
 		bid.Claim.Raise(allocate.Pinned, min(pinned(m), bid.Claim.Want()))
-		switch {
-		case m.state == standby:
+		if m.state == standby {
 			bid.Claim.Lower(allocate.Held, 0)
-		case m.state.is(yielding) && r.route.Duration > 0:
-			// A place that it has left stays free for the pods that are to follow.
-			bid.Claim.Lower(allocate.Surplus, max(bid.Claim.UpTo[allocate.Overlap], m.Own.Replicas))
 		}
 		r.sharers = append(r.sharers, allocate.Member{Bid: bid, Cost: onePod, Live: m.Placed, Terminating: m.Terminating})
 	}
@@ -110,6 +106,10 @@ func (r *Rollout) limitSurge() {
 func (r *Rollout) indispensable(m *Member) int32 {
 	switch {
 	case m.state == replaced && m.hung:
+		// Its queue must drain, but not at the cost of the only pod for the traffic.
+		if r.some(func(other *Member) bool { return other.present > 0 && other.Own.Replicas == 0 }) {
+			return 0
+		}
 		return min(m.finishing(), 1)
 	case m.state == replaced:
 		return m.finishing()

@@ -49,7 +49,7 @@ func (p *part) in(to *demand.Sizing, pods int32) float64 {
 // observe comes before the step's transitions, and so sees who had the traffic until now.
 func (n *need) observe(now time.Duration, members []*Member) {
 	n.members, n.scratch = members, n.scratch[:0]
-	n.moving = slices.ContainsFunc(members, func(m *Member) bool { return m.state.is(receiving &^ warming) })
+	n.moving = slices.ContainsFunc(members, func(m *Member) bool { return m.state.is(receiving&^warming | passing) })
 	var outgoing bool
 	for _, m := range members {
 		if m.smooth(now); m.percent > 0 {
@@ -70,7 +70,7 @@ func (m *Member) smooth(now time.Duration) {
 	if m.hung {
 		work = 0
 	}
-	if !m.heard || m.Own.Stalled {
+	if !m.heard {
 		m.load = min(m.Own.Mean, work)
 	}
 	m.load = work + (m.load-work)*math.Exp(-(now-m.loadAt).Seconds()/smoothing.Seconds())
@@ -101,7 +101,7 @@ func (n *need) at(to *demand.Sizing) float64 {
 	}
 	var now float64
 	for _, m := range n.members {
-		if m.percent > 0 || m.state.is(draining|replaced) {
+		if m.percent > 0 || m.state.is(yielding|replaced) {
 			now += m.load / m.targetIn(to)
 		}
 	}

@@ -30,7 +30,7 @@ func stageOf(s state) Stage {
 		return Receiving
 	case standby:
 		return Standby
-	case leaving:
+	case passing, leaving:
 		return Leaving
 	case draining, replaced:
 		return Replaced

@@ -38,7 +38,7 @@ func (r *Role) fit(pods int32) {
 }
 
 // cast gives a Revision the Role and the Bounds of its state, as if there were room for them.
-func (r *Rollout) cast(now time.Duration, m *Member) {
+func (r *Rollout) cast(m *Member) {
 	m.Role = Role{Prove: r.mustProve(m), Progress: Progress{Stage: stageOf(m.state)}}
 	m.Bounds = m.Bounds[:0]
 	switch m.state {
@@ -46,22 +46,21 @@ func (r *Rollout) cast(now time.Duration, m *Member) {
 		r.warm(m, r.need.at(&m.Own.Sizing), r.ahead(m))
 	case ramping:
 		r.receive(m, r.need.at(&m.Own.Sizing), r.ahead(m))
-	case switching, settling, recovering:
+	case switching, settling, recovering, passing:
 		// Once new requests come to it, a rise is its own rules' business.
 		need := r.need.earlier(&m.Own.Sizing)
 		if r.in(draining) {
 			need = r.need.at(&m.Own.Sizing)
 		}
-		r.receive(m, need, m.present)
+		r.receive(m, need, m.carried)
 	case standby:
 		r.standBy(m)
-	case leaving:
-		if r.successor != nil {
-			m.Role.Progress.Other = r.successor.Name
-		}
 	default:
 	}
-	if m.state.is(warming|standby|ramping|draining) || m.state == switching && !r.route.Settled && now-m.since < RouteLag {
+	if m.state.is(passing|leaving) && r.successor != nil {
+		m.Role.Progress.Other = r.successor.Name
+	}
+	if m.state.is(warming | standby | ramping | draining) {
 		// Requests may come at any moment.
 		m.bound(rules.Floor, min(m.Own.Replicas, 1), rules.ByRollout)
 	}

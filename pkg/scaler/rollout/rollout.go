@@ -69,7 +69,7 @@ func (r *Rollout) Observe(now time.Duration, route *Route, revisions []Revision)
 		r.begin(now)
 	}
 	for _, m := range r.members {
-		m.Routed = route.Reaches(m.Name) || !route.Settled && (m.percent > 0 || m.state == draining)
+		m.Routed = route.Reaches(m.Name) || !route.Settled && (m.carried > 0 || m.state == draining)
 	}
 }
 
@@ -85,7 +85,7 @@ func (r *Rollout) Advance(now time.Duration) {
 		r.advance(now, m)
 	}
 	for _, m := range r.members {
-		r.cast(now, m)
+		r.cast(m)
 	}
 	r.keepSpares(now)
 }

@@ -18,6 +18,8 @@ const (
 	settling
 	// recovering has the load, and a queue that the surge limit made. The limit holds while its demand shows that.
 	recovering
+	// passing is switching or settling, while its traffic is due to yet another.
+	passing
 	// leaving has traffic that is due to another.
 	leaving
 	// draining has none by the Route's word, which the ingress has yet to follow.
@@ -29,7 +31,7 @@ const (
 	steady state = 0
 
 	receiving = warming | ramping | switching | settling | recovering
-	yielding  = leaving | draining
+	yielding  = passing | leaving | draining
 )
 
 func (s state) is(set state) bool { return s&set != 0 }
@@ -44,16 +46,20 @@ var (
 		{anywhere, (*Rollout).overtaken, standby},
 		{anywhere, (*Rollout).deployed, warming},
 		{anywhere, (*Rollout).due, ramping},
+		{switching | settling | passing, (*Rollout).outgoing, passing},
 		{anywhere, (*Rollout).outgoing, leaving},
 		{anywhere, (*Rollout).gained, switching},
+		{passing, (*Rollout).nextInLine, passing},
 		{anywhere, (*Rollout).lost, draining},
 		{warming | standby | ramping | leaving, (*Rollout).calledOff, steady},
+		{passing, (*Rollout).calledOff, switching},
 	}
 	byEvidence = []transition{
 		{switching, (*Rollout).loadCame, settling},
 		{recovering, (*Rollout).queueGone, settling},
 		{settling, (*Rollout).queuedBySurge, recovering},
 		{settling, (*Rollout).windowPassed, steady},
+		{passing, (*Rollout).loadSettled, leaving},
 		{draining, (*Rollout).ingressFollowed, replaced},
 		{replaced, (*Rollout).reachable, steady},
 	}
@@ -81,13 +87,13 @@ func (r *Rollout) advance(now time.Duration, m *Member) {
 			r.enter(now, m, t.to)
 		}
 	}
-	if m.percent = r.route.Present[m.Name]; m.state != draining {
+	if m.percent = r.route.Present[m.Name]; m.present > 0 || !m.state.is(passing|draining) {
 		m.carried = m.present
 	}
 }
 
 func (r *Rollout) enter(now time.Duration, m *Member, next state) {
-	if next == m.state && next != switching {
+	if next == m.state {
 		return
 	}
 	switch m.state = next; next {
@@ -118,7 +124,12 @@ func (*Rollout) outgoing(_ time.Duration, m *Member) bool { return m.final < m.p
 
 func (r *Rollout) gained(_ time.Duration, m *Member) bool { return r.route.Present[m.Name] > m.percent }
 
-func (*Rollout) lost(_ time.Duration, m *Member) bool { return m.present == 0 && m.percent > 0 }
+// nextInLine has lost traffic that a late ingress has yet to send it.
+func (r *Rollout) nextInLine(_ time.Duration, m *Member) bool {
+	return m.present == 0 && r.in(draining)
+}
+
+func (*Rollout) lost(_ time.Duration, m *Member) bool { return m.present == 0 && m.carried > 0 }
 
 // calledOff is what is left when the Route asks for no move, and has made none.
 func (*Rollout) calledOff(time.Duration, *Member) bool { return true }
@@ -146,6 +157,10 @@ func (*Rollout) queueGone(now time.Duration, m *Member) bool {
 
 func (*Rollout) windowPassed(now time.Duration, m *Member) bool {
 	return now-m.since >= m.Own.Sizing.Window
+}
+
+func (r *Rollout) loadSettled(now time.Duration, m *Member) bool {
+	return r.loadCame(now, m) && r.windowPassed(now, m)
 }
 
 // ingressFollowed does not go by the Route alone, as that is unready for other reasons too.
