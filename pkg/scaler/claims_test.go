@@ -47,9 +47,9 @@ func TestASuccessorsFloorsDoNotTakeAllTheBusyPods(t *testing.T) {
 }
 
 func TestABacklogRanksWithHeldPodsDuringADeploy(t *testing.T) {
-	s := deploying(t, 4, 0)
+	s := deploying(t, 4, 1)
 	s.hang(s.old, 10*second)
-	s.claims(s.old, "in a hang", "[1 4 5 5 44 44]")
+	s.claims(s.old, "in a hang", "[1 4 5 6 45 45]")
 }
 
 func TestAnOvertakenRevisionsPodIsTheFirstToGo(t *testing.T) {

@@ -163,7 +163,7 @@ func TestARevisionThatRequestsStillReachIsReplacedAtFourFifthsOfTheDeadline(t *t
 }
 
 func TestRequestsThatHangOnAReplacedRevisionAreNoWorkForAnother(t *testing.T) {
-	s := deploying(t, 4, 0)
+	s := deploying(t, 4, 0, func(set *Settings) { set.Sizing.Slots = 0 })
 	s.hang(s.old, 20*second)
 	s.next.has(1, 1)
 	s.pass(second)

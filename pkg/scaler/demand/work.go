@@ -17,9 +17,6 @@ func (e *estimator) findWork(z Sizing, newest flow, d *Estimate) {
 		return
 	}
 	service := b.serviceTime.mean()
-	if healthy := &b.stall.healthy; healthy.known {
-		service = min(service, healthy.service)
-	}
 	switch d.Queued = d.Outlook.Waiting > 0 || e.seconds < e.queuedUntil; {
 	case b.stall.stalled:
 		d.Work, d.Arriving = b.stall.work, Pods(b.stall.work, z.Target)

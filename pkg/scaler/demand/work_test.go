@@ -20,16 +20,3 @@ func TestWorkLeavesOutABacklog(t *testing.T) {
 		t.Errorf("five minutes after the queue: %+v", d)
 	}
 }
-
-// Until a stall is sure, each second of it makes requests look longer.
-func TestWorkGoesByTheServiceTimeFromBeforeAHang(t *testing.T) {
-	b := newBench(12)
-	b.play(600, 10, 1)
-	var d Estimate
-	for i := range 18 {
-		d = b.play(1, float64(11+i), 1)
-	}
-	if d.Outlook.Stalled || d.Work > 11.8 {
-		t.Errorf("got %+v", d)
-	}
-}
