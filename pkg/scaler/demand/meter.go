@@ -51,6 +51,9 @@ type source struct {
 	name string
 	flow flow
 	at   time.Duration
+	// span is the part of a second that flow's concurrency is a mean over. An
+	// activator begins to measure at a first request, and announces that with a span of 0.
+	span float64
 	// announced is set while the newest message is the one that an activator
 	// sends for a first request. It subtracts that request from its next report.
 	announced bool
@@ -80,6 +83,7 @@ type second struct {
 type Meter struct {
 	sizing  Sizing
 	sources []source
+	overlap overlap
 	// doubtUntil is until when a source whose report has expired may be hanging.
 	doubtUntil time.Duration
 	// direct is the load that reaches pods past the activators.
@@ -114,13 +118,14 @@ func (m *Meter) Report(now time.Duration, r observe.Report) {
 	m.advance(now)
 	// The first-request message is not flagged: it is a 1 from a source with no load.
 	i := slices.IndexFunc(m.sources, func(s source) bool { return s.name == r.Source })
-	next := source{name: r.Source, flow: flow{r.Concurrency, r.Requests}, at: now, cold: m.ready == 0}
+	next := source{name: r.Source, flow: flow{r.Concurrency, r.Requests}, at: now, span: 1, cold: m.ready == 0}
 	switch {
 	case i < 0:
-		next.announced = next.flow == flow{1, 1}
-		next.assumed = next.announced
+		if next.flow == (flow{1, 1}) {
+			next.announced, next.assumed, next.span = true, true, 0
+		}
 	case m.sources[i].announced:
-		next.assumed = r.Concurrency == 0
+		next.assumed, next.span = r.Concurrency == 0, min((now-m.sources[i].at).Seconds(), 1)
 		next.flow = next.flow.plus(flow{1, 1})
 		if m.sources[i].cold && next.cold {
 			// The mean is of a second that began before the load did. With no pod, all that arrived still wait.
@@ -229,9 +234,25 @@ func (m *Meter) Restore(mem Memory, pods int32) {
 	}
 }
 
+// proxied is the load at the activators. With no ready pod no request ends, so none counts twice.
 func (m *Meter) proxied() (f flow) {
+	var most float64
 	for i := range m.sources {
-		f = f.plus(m.sources[i].flow)
+		f, most = f.plus(m.sources[i].flow), max(most, m.sources[i].flow.concurrency)
+	}
+	if len(m.sources) > 1 && m.ready > 0 {
+		if steady, ok := m.overlap.steady(m.measured()); ok {
+			f.concurrency = max(steady, most)
+		}
+	}
+	return f
+}
+
+// measured is the sum of the reports, each as a mean over a whole second.
+func (m *Meter) measured() (f flow) {
+	for i := range m.sources {
+		s := &m.sources[i]
+		f = f.plus(flow{s.flow.concurrency * s.span, s.flow.rate})
 	}
 	return f
 }
@@ -257,7 +278,7 @@ func (m *Meter) advance(now time.Duration) {
 			// Nothing would change however many seconds passed, as after a sleep.
 			m.pings.observe(second{})
 			m.opened += (now - m.opened).Truncate(time.Second)
-			m.upTo, m.sums, m.open = m.opened, [2]flow{}, second{complete: m.complete}
+			m.upTo, m.sums, m.overlap, m.open = m.opened, [2]flow{}, overlap{}, second{complete: m.complete}
 			break
 		}
 		m.gather(m.opened + time.Second)
@@ -271,10 +292,12 @@ func (m *Meter) gather(until time.Duration) {
 		return
 	}
 	m.open.arrivals += m.direct.rate * (until - m.upTo).Seconds()
+	m.overlap.gather(m.measured(), until-m.upTo)
 	m.upTo = until
 }
 
 func (m *Meter) closeSecond() {
+	m.overlap.closeSecond()
 	m.open.flow, m.open.ready = m.newest(), m.ready
 	m.open.lone = m.open.arrivals <= 2 && (m.open.concurrency < 1 || m.assumed())
 	if m.opened >= m.born+Settling {
