@@ -59,6 +59,7 @@ type Engine struct {
 	logger  *zap.SugaredLogger
 	origin  time.Time
 	unheard atomic.Bool
+	unwell  atomic.Bool
 	journal journal
 
 	// mu guards the maps alone, and is never held while a service's lock is taken.
@@ -179,8 +180,13 @@ func (e *Engine) Report(key Key, report observe.Report) {
 }
 
 // SetUnheard says whether some activator's reports fail to arrive.
-func (e *Engine) SetUnheard(unheard bool) {
-	if e.unheard.Swap(unheard) == unheard {
+func (e *Engine) SetUnheard(unheard bool) { e.setForAll(&e.unheard, unheard) }
+
+// SetUnwell says whether every unheard activator hangs or is down.
+func (e *Engine) SetUnwell(unwell bool) { e.setForAll(&e.unwell, unwell) }
+
+func (e *Engine) setForAll(fact *atomic.Bool, value bool) {
+	if fact.Swap(value) == value {
 		return
 	}
 	for _, r := range e.all() {

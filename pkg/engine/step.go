@@ -57,7 +57,7 @@ func (e *Engine) prepare(now time.Duration, r *revision) {
 		coming = w.Placed
 	}
 	w.Starting, w.StartTime = max(coming-w.Ready, 0), cmp.Or(r.startTime, r.stored.StartTime)
-	w.Unheard, w.Writing, w.Unseen = e.unheard.Load(), r.inDoubt(), r.unseen.pods
+	w.Unheard, w.Unwell, w.Writing, w.Unseen = e.unheard.Load(), e.unwell.Load(), r.inDoubt(), r.unseen.pods
 }
 
 // act queues what a Revision's plan calls for.

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// precautionAfter is how long activators may go unheard before a sleeping
-	// Revision is given a pod, in case a request waits at one of them.
+	// precautionAfter is how long an activator may be well but unheard before
+	// a sleeping Revision is given a pod, in case a request waits there.
 	precautionAfter = 15 * time.Second
 	// quietScrape is the time between scrapes while all load goes through the
 	// activators: a scrape then only confirms that it does.
@@ -34,7 +34,7 @@ const (
 	Warming
 	// Unscraped is fewer than half of the ready pods answering.
 	Unscraped
-	// Unheard is a ready activator whose reports do not arrive.
+	// Unheard is an activator that may hold requests, and whose reports do not arrive.
 	Unheard
 	// Unmeasured is a fault in a polled measure. It does not keep a Revision
 	// with no request from going to zero in the end.
@@ -56,6 +56,10 @@ type freshness struct {
 	// unheard is as it was at the time asOf.
 	unheard bool
 	asOf    time.Duration
+	// hidden is set while an unheard activator is well, so that requests may wait there
+	// for want of a pod. It has been since hiddenAt.
+	hidden   bool
+	hiddenAt time.Duration
 }
 
 func newFreshness(now time.Duration) freshness {
@@ -73,7 +77,12 @@ func (f *freshness) scraped(now time.Duration, round observe.Scrape) {
 }
 
 // gap returns which source is missing now.
-func (f *freshness) gap(now time.Duration, unheard, needScrapes bool) Gap {
+func (f *freshness) gap(now time.Duration, w *World, needScrapes bool) Gap {
+	unheard := w.Unheard
+	if !f.hidden {
+		f.hiddenAt = now
+	}
+	f.hidden = unheard && !w.Unwell
 	// A sleeping Revision takes no steps, so a gap starts when it is first seen.
 	if unheard && !f.unheard {
 		f.seenAt = now
@@ -101,3 +110,8 @@ func (f *freshness) gap(now time.Duration, unheard, needScrapes bool) Gap {
 }
 
 func (f *freshness) longUnheard(now time.Duration) bool { return now-f.heardAt >= precautionAfter }
+
+// precaution reports whether a Revision at zero should have a pod.
+func (f *freshness) precaution(now time.Duration) bool {
+	return f.hidden && now-f.hiddenAt >= precautionAfter
+}

@@ -111,7 +111,7 @@ func (m *Member) asleep(now time.Duration) bool {
 	atZero := m.replicas == 0 && p.Replicas == 0 && w.Ready == 0
 	settled := p.Phase == lifecycle.Inactive || p.Phase == lifecycle.TimedOut || m.life.Parked() && p.Decision.Limited == 0
 	// One that will get no precautionary pod still stays awake until its gap has shown.
-	mayNeedPrecaution := w.Unheard && !p.Unrouted && (!m.settings.SleepUnheard || !m.freshness.longUnheard(now))
+	mayNeedPrecaution := w.Unheard && !p.Unrouted && (!m.settings.SleepUnheard && !w.Unwell || !m.freshness.longUnheard(now))
 	return atZero && settled && (p.Decision.Buffered == 0 || m.settings.Policy.Suspended()) && p.Load.Pods == 0 && !mayNeedPrecaution &&
 		p.Role.Progress.Stage == ""
 }

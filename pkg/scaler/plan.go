@@ -34,8 +34,10 @@ type World struct {
 	// Writing is the count of a write that may yet land. Unseen is the pods that were
 	// given up so soon after they were asked for that they may exist without having been seen.
 	Writing, Unseen int32
-	// Unheard is set while a ready activator's reports do not arrive.
+	// Unheard is set while the reports of an activator that may hold requests do not arrive.
 	Unheard bool
+	// Unwell is set while every such activator hangs or is down, so that no pod would get its requests.
+	Unwell bool
 	// Unscraped is set on a standby while requests go straight to the pods, which it does not read.
 	Unscraped bool
 }

@@ -27,7 +27,7 @@ func (s *Scaler) readLoad(now time.Duration, w World, p *Plan) {
 		p.ScrapeEvery = time.Second
 	}
 	s.freshness.settledAt = max(s.freshness.settledAt, s.meter.DoubtUntil(now))
-	p.Gap = s.freshness.gap(now, w.Unheard, needScrapes)
+	p.Gap = s.freshness.gap(now, &w, needScrapes)
 	p.DataAge = now - s.freshness.seenAt
 	sizing := s.settings.Sizing.Requests()
 	startTime := w.StartTime
@@ -39,7 +39,7 @@ func (s *Scaler) readLoad(now time.Duration, w World, p *Plan) {
 	s.meter.Expect(w.Starting, startTime)
 	s.meter.Pursue(w.StartTime)
 	p.Load = s.meter.Demand(now, w.Ready, p.Gap == NoGap)
-	if !w.Unheard {
+	if !s.freshness.hidden {
 		s.saturation = saturation{}
 	}
 	s.saturation.raise(&p.Load)

@@ -9,7 +9,7 @@ import (
 )
 
 // An activator sends a pod no more requests than it has slots, and queues the
-// rest. So while one is unheard, full pods are the only sign of a queue, and
+// rest. So while one is well but unheard, full pods are the only sign of a queue, and
 // nothing tells its length. The count then grows in steps until they are not full.
 const (
 	// fullShare of the slots in use is full. A slot stands empty for a moment between two requests.

@@ -60,7 +60,7 @@ func (m *Member) want(now time.Duration, o observed) {
 		Unplaced:    m.World.unplaced(m.replicas),
 		Idle:        now - m.meter.LastRequest(),
 		MissingData: o.missing,
-		LongUnheard: m.freshness.longUnheard(now) && !set.SleepUnheard,
+		LongUnheard: m.freshness.precaution(now) && !set.SleepUnheard,
 		Initialized: m.life.Initialized,
 		JustReady:   now < m.launch.until && set.Policy.Initial > 1,
 		Retired:     p.Unrouted || m.life.Resting(),

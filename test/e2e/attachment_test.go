@@ -15,34 +15,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
-// A hung activator turns unready and loses its socket, just as one does that cannot reach the relay.
-func TestHungActivatorLeavesTheRelayAttached(t *testing.T) {
-	p := &reportPath{Rig: rig.NewSerial(t), activators: 1}
-	p.RequireLocal()
-	p.awaitAttached()
-	sleeper := p.Service("sleeper").Set("initial-scale", "0").Create()
-	rollouts := p.kpaRollouts()
-	attached := func() error { return rig.Equal(p.selector(), "headroom-relay") }
-
-	activator := p.ReadyPodsOf(rig.ServingNamespace, "activator")[0]
-	resume := sync.OnceFunc(func() { p.Signal(rig.ServingNamespace, activator, "CONT") })
-	defer resume()
-	p.Signal(rig.ServingNamespace, activator, "STOP")
-	p.Consistently(36*time.Second, "the relay attached", attached)
-	p.Eventually("the activator to be unready", func() error {
-		return rig.Equal(len(p.ReadyPodsOf(rig.ServingNamespace, "activator")), 0)
-	})
-	resume()
-
-	p.awaitAttached()
-	sleeper.Revision.WaitCondition("LoadKnown", corev1.ConditionTrue)
-	p.Eventually("the activator to be back in the request path", func() error {
-		return rig.Equal(p.endpoints(sleeper.Revision.Name), 1)
-	})
-	sleeper.Get("")
-	p.Must(rig.Equal(p.kpaRollouts(), rollouts))
-}
-
 // The packets are really dropped, as a mesh or a network policy would drop them. The kubelet's probes still pass.
 func TestBlockedRelayIsDetachedAndNotAttached(t *testing.T) {
 	p := &reportPath{Rig: rig.NewSerial(t), activators: 1}

@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -52,4 +54,67 @@ func TestUnheardRevisionsStillGrow(t *testing.T) {
 
 	restore()
 	v.WaitCondition("LoadKnown", corev1.ConditionTrue)
+}
+
+// A hung activator turns unready and loses its socket, just as one does that cannot reach the relay.
+func TestHungActivatorChangesNothing(t *testing.T) {
+	p := &reportPath{Rig: rig.NewSerial(t), activators: 1}
+	p.RequireLocal()
+	p.awaitAttached()
+	t.Cleanup(p.backToOneActivator) // By then no request is open.
+	sleeper := p.Service("sleeper").Set("initial-scale", "0").Create()
+	busy := p.Service("busy").Set("target-burst-capacity", "-1").Create()
+	busy.Hold(1).WaitServed(1)
+	rollouts := p.kpaRollouts()
+	unchanged := func() error {
+		return errors.Join(rig.Equal(p.selector(), "headroom-relay"),
+			rig.Equal(fmt.Sprintf("sleeper %d, busy %d", sleeper.Revision.Replicas(), busy.Revision.Replicas()), "sleeper 0, busy 1"))
+	}
+	awaitReady := func(n int) {
+		p.Eventually(fmt.Sprint(n, " ready activators"), func() error { return rig.Equal(len(p.ReadyPodsOf(rig.ServingNamespace, "activator")), n) })
+	}
+
+	p.Logf("the only activator hangs")
+	activator := p.ReadyPodsOf(rig.ServingNamespace, "activator")[0]
+	resume := sync.OnceFunc(func() { p.Signal(rig.ServingNamespace, activator, "CONT") })
+	defer resume()
+	p.Signal(rig.ServingNamespace, activator, "STOP")
+	p.Consistently(36*time.Second, "the relay and the counts as they were", unchanged)
+	awaitReady(0)
+
+	p.Logf("every ready activator is heard, and the leader changes")
+	p.Scale(rig.ServingNamespace, "activator", 2)
+	leader, _ := p.WaitLeader()
+	p.Run("kubectl", "-n", rig.SystemNamespace, "delete", "pod", leader, "--wait=false")
+	awaitReady(1)
+	// That outlasts a window and the grace period.
+	p.Consistently(18*time.Second, "the relay and the counts as they were", unchanged)
+	p.Must(rig.Equal(busy.Revision.WaitCondition("LoadKnown", corev1.ConditionFalse).Reason, "ActivatorsUnheard"))
+
+	resume()
+	p.activators = 2
+	p.awaitAttached()
+	sleeper.Revision.WaitCondition("LoadKnown", corev1.ConditionTrue)
+	p.Must(rig.Equal(sleeper.Revision.History().Max(), 0))
+	p.Eventually("the activator to be back in the request path", func() error {
+		return rig.Equal(p.endpoints(sleeper.Revision.Name), 2)
+	})
+	sleeper.Get("")
+	p.Must(rig.Equal(p.kpaRollouts(), rollouts))
+}
+
+// backToOneActivator does not wait for the others to drain, which takes most of a minute.
+func (p *reportPath) backToOneActivator() {
+	p.Scale(rig.ServingNamespace, "activator", 1)
+	p.Eventually("one activator", func() error {
+		names := func(filter string) []string {
+			return strings.Fields(p.kubectl("get", "pods", "--selector=app=activator", "--output=jsonpath={.items["+filter+"].metadata.name}"))
+		}
+		for _, leaving := range names("?(@.metadata.deletionTimestamp)") {
+			p.kubectl("delete", "pod", leaving, "--grace-period=1", "--ignore-not-found")
+		}
+		return rig.Equal(len(names("*")), 1)
+	})
+	p.activators = 1
+	p.awaitAttached()
 }

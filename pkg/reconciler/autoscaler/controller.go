@@ -107,8 +107,10 @@ func listen(ctx context.Context, f *fleet.Fleet) {
 		// With no ready activator, Serving sends requests past them, and nothing can wake.
 		Hearing: func(h reports.Hearing) {
 			unheard := h.Unheard > 0 || h.Ready == 0
-			f.Live.SetUnheard(unheard)
-			f.Shadow.SetUnheard(unheard)
+			for _, e := range []*engine.Engine{f.Live, f.Shadow} {
+				e.SetUnwell(unheard && h.Unwell == h.Unheard)
+				e.SetUnheard(unheard)
+			}
 		},
 	})
 }

@@ -2,15 +2,12 @@ package relay
 
 import (
 	"context"
-	"net"
 	"net/netip"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"knative.dev/serving/pkg/networking"
 
 	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
 	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
@@ -33,7 +30,7 @@ func newSurveyor() surveyor {
 			return source.AskRelay(ctx, wiring.FeedAddress(pod))
 		},
 		askActivator: func(ctx context.Context, pod *corev1.Pod) source.ActivatorHealth {
-			return source.AskActivator(ctx, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(networking.BackendHTTPPort)))
+			return source.AskActivator(ctx, wiring.ActivatorAddress(pod))
 		},
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"knative.dev/serving/pkg/networking"
 
 	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
@@ -61,23 +62,25 @@ func FeedAddress(relay *corev1.Pod) string {
 
 // Audit compares the activators with the connections that the relays hold.
 type Audit struct {
-	// Ready activators exist, and Unheard of them have no connection.
+	// Ready activators exist. Unheard ones may hold requests, and have no connection.
 	Ready, Unheard int
 	// Suspects are the unheard activators' names, in order. Where a mesh or NAT
 	// hides addresses it also holds those that cannot be told from them.
 	Suspects []string
 }
 
-// Audit says which of the ready activators have none of the connections.
+// Audit says which of the activators that may hold requests have none of the connections.
+// If none is ready, they all count: nothing else could tell of a request.
 func (p Pods) Audit(connections []netip.Addr) Audit {
 	var audit Audit
 	matched, anonymous := p.Match(connections)
 	for _, pod := range p.Activators {
-		if !podstate.Ready(pod) {
-			continue
+		if podstate.Ready(pod) {
+			audit.Ready++
 		}
-		audit.Ready++
-		if !matched[pod] {
+	}
+	for _, pod := range p.Activators {
+		if !matched[pod] && (podstate.Ready(pod) || turnedUnready(pod) || audit.Ready == 0) {
 			audit.Suspects = append(audit.Suspects, pod.Name)
 		}
 	}
@@ -86,6 +89,25 @@ func (p Pods) Audit(connections []netip.Addr) Audit {
 	}
 	slices.Sort(audit.Suspects)
 	return audit
+}
+
+// turnedUnready reports whether a pod was ready, and its processes still run: it gets no new
+// requests, but keeps those that it has. That ends when it is restarted for its liveness, or deleted.
+// Only the kubelet writes ContainersReady, so a pod whose node is lost does not count.
+func turnedUnready(pod *corev1.Pod) bool {
+	unready := podstate.Condition(pod, corev1.ContainersReady, corev1.ConditionFalse)
+	statuses := pod.Status.ContainerStatuses
+	if unready == nil || pod.DeletionTimestamp != nil || len(statuses) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool {
+		return s.State.Running == nil || !s.State.Running.StartedAt.Before(&unready.LastTransitionTime)
+	})
+}
+
+// ActivatorAddress is the host and port of an activator's health check.
+func ActivatorAddress(activator *corev1.Pod) string {
+	return net.JoinHostPort(activator.Status.PodIP, strconv.Itoa(networking.BackendHTTPPort))
 }
 
 // Match finds the activators that have a connection, by address. An anonymous connection, from

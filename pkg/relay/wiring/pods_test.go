@@ -3,6 +3,7 @@ package wiring
 import (
 	"net/netip"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -46,6 +47,45 @@ func TestAudit(t *testing.T) {
 		}
 		if diff := cmp.Diff(test.want, pods.Audit(connections)); diff != "" {
 			t.Errorf("%s (-want +got): %s", name, diff)
+		}
+	}
+}
+
+func TestAnUnreadyActivatorIsUnheardWhileItMayHoldRequests(t *testing.T) {
+	at := func(second int64) metav1.Time { return metav1.NewTime(time.Unix(second, 0)) }
+	running := func(since int64) corev1.ContainerState {
+		return corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: at(since)}}
+	}
+	for name, test := range map[string]struct {
+		// The containers have been as ready as this since second 100.
+		ready           corev1.ConditionStatus
+		state           corev1.ContainerState
+		deleted, isOnly bool
+		unheard         int
+	}{
+		"it hangs":                 {ready: "False", state: running(10), unheard: 1},
+		"it hangs, and is deleted": {ready: "False", state: running(10), deleted: true},
+		"it has crashed":           {ready: "False", state: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}},
+		"it has been restarted":    {ready: "False", state: running(200)},
+		"it has never been ready":  {ready: "False", state: running(100)},
+		"nor has any other":        {ready: "False", state: running(100), isOnly: true, unheard: 1},
+		"its node is lost":         {ready: "True", state: running(10)},
+	} {
+		unready := pod(Activator, "unready", "False", "10.0.0.2")
+		unready.Status.Conditions = append(unready.Status.Conditions, corev1.PodCondition{Type: corev1.ContainersReady, Status: test.ready, LastTransitionTime: at(100)})
+		unready.Status.ContainerStatuses = []corev1.ContainerStatus{{State: test.state}}
+		if test.deleted {
+			unready.DeletionTimestamp = &metav1.Time{}
+		}
+		pods, connections := []*corev1.Pod{unready}, []netip.Addr{}
+		if !test.isOnly {
+			pods, connections = append(pods, pod(Activator, "well", "True", "10.0.0.1")), append(connections, netip.MustParseAddr("10.0.0.1"))
+		}
+		if got := Sort(pods).Audit(connections); got.Unheard != test.unheard {
+			t.Errorf("%s: %+v, want %d unheard", name, got, test.unheard)
+		}
+		if got := Sort(pods).Audit(append(connections, netip.MustParseAddr("10.0.0.2"))); got.Unheard != 0 {
+			t.Errorf("%s, but it is connected: %+v", name, got)
 		}
 	}
 }

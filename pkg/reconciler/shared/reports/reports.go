@@ -42,8 +42,10 @@ type Sink struct {
 
 // Hearing says whether silence means idleness.
 type Hearing struct {
-	// Ready activators exist, and no live relay link vouches for Unheard of them.
+	// Ready activators exist. Unheard ones may hold requests, and no live relay link vouches for them.
 	Ready, Unheard int
+	// Unwell of the unheard ones hang or are down.
+	Unwell int
 }
 
 // Counts are a Stream's totals since it started.
@@ -56,11 +58,14 @@ type Stream struct {
 	decoder     *source.FrameDecoder
 	pods        corelisters.PodLister
 	feedAddress func(*corev1.Pod) string
+	ask         func(context.Context, *corev1.Pod) source.ActivatorHealth
 	changed     chan struct{}
 
 	mu    sync.Mutex
 	links map[string]*link // by feed address
-	audit wiring.Audit
+	// hearing is what the Sink was last told, and suspects the names behind it.
+	hearing  Hearing
+	suspects []string
 }
 
 // link is the state of one relay's feed, guarded by Stream.mu.
@@ -73,10 +78,12 @@ type link struct {
 
 // Start returns at once, and follows the relays until ctx ends.
 func Start(ctx context.Context, sink Sink) *Stream {
-	return start(ctx, kubeclient.Get(ctx), sink, wiring.FeedAddress)
+	return start(ctx, kubeclient.Get(ctx), sink, wiring.FeedAddress, askActivator)
 }
 
-func start(ctx context.Context, kube kubernetes.Interface, sink Sink, feedAddress func(*corev1.Pod) string) *Stream {
+func start(ctx context.Context, kube kubernetes.Interface, sink Sink, feedAddress func(*corev1.Pod) string,
+	ask func(context.Context, *corev1.Pod) source.ActivatorHealth,
+) *Stream {
 	informer := coreinformers.NewFilteredPodInformer(kube, wiring.ServingNamespace(), 0, cache.Indexers{},
 		func(options *metav1.ListOptions) { options.LabelSelector = wiring.PodSelector })
 	s := &Stream{
@@ -85,6 +92,7 @@ func start(ctx context.Context, kube kubernetes.Interface, sink Sink, feedAddres
 		decoder:     source.NewFrameDecoder(sink.Report),
 		pods:        corelisters.NewPodLister(informer.GetIndexer()),
 		feedAddress: feedAddress,
+		ask:         ask,
 		changed:     make(chan struct{}, 1),
 		links:       map[string]*link{},
 	}
@@ -105,7 +113,7 @@ func (s *Stream) Counts() Counts { return s.decoder.Counts() }
 func (s *Stream) Hearing() Hearing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Hearing{Ready: s.audit.Ready, Unheard: s.audit.Unheard}
+	return s.hearing
 }
 
 // Unheard names the activators behind the last Hearing's Unheard. Where a mesh
@@ -113,7 +121,7 @@ func (s *Stream) Hearing() Hearing {
 func (s *Stream) Unheard() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.audit.Suspects)
+	return slices.Clone(s.suspects)
 }
 
 // Relays returns how many relays have a live link to this controller.
@@ -150,14 +158,21 @@ func (s *Stream) run(ctx context.Context) {
 	var told *Hearing
 	// grace runs from when an activator goes missing while all were heard.
 	var grace <-chan time.Time
+	var health answers
+	var asked <-chan answers
 	for overdue := false; ; {
-		audit := s.survey(ctx)
+		audit, silent := s.survey(ctx)
 		if audit.Unheard > 0 && !overdue && (told == nil || told.Unheard == 0) {
 			if grace == nil {
 				grace = time.After(handover)
 			}
 		} else {
-			grace, told = nil, s.tell(audit, told)
+			grace, told = nil, s.tell(audit, health.unwell(silent), told)
+			if asked == nil && len(silent) > 0 {
+				asked = s.askAll(ctx, silent)
+			} else if len(silent) == 0 {
+				health, asked = nil, nil
+			}
 		}
 		select {
 		case <-ctx.Done():
@@ -166,17 +181,19 @@ func (s *Stream) run(ctx context.Context) {
 			overdue = false
 		case <-grace:
 			overdue = true
+		case health = <-asked:
+			asked = nil
 		}
 	}
 }
 
-func (s *Stream) tell(audit wiring.Audit, told *Hearing) *Hearing {
+func (s *Stream) tell(audit wiring.Audit, unwell int, told *Hearing) *Hearing {
+	hearing := Hearing{Ready: audit.Ready, Unheard: audit.Unheard, Unwell: min(unwell, audit.Unheard)}
 	s.mu.Lock()
-	s.audit = audit
+	s.hearing, s.suspects = hearing, audit.Suspects
 	s.mu.Unlock()
-	hearing := Hearing{Ready: audit.Ready, Unheard: audit.Unheard}
 	if told == nil || *told != hearing {
-		s.logger.Infow("Activators", "ready", audit.Ready, "unheard", audit.Suspects)
+		s.logger.Infow("Activators", "ready", audit.Ready, "unheard", audit.Suspects, "unwell", hearing.Unwell)
 		s.sink.Hearing(hearing)
 	}
 	return &hearing
@@ -184,7 +201,8 @@ func (s *Stream) tell(audit wiring.Audit, told *Hearing) *Hearing {
 
 // survey keeps one link to each relay pod, and audits what the links say. It
 // does not wait for a relay to be ready, so as to be there before any activator.
-func (s *Stream) survey(ctx context.Context) wiring.Audit {
+// It also returns the pods of the audit's suspects.
+func (s *Stream) survey(ctx context.Context) (wiring.Audit, []*corev1.Pod) {
 	all, _ := s.pods.List(labels.Everything()) // A cache cannot fail.
 	pods := wiring.Sort(all)
 
@@ -207,7 +225,8 @@ func (s *Stream) survey(ctx context.Context) wiring.Audit {
 		connections = append(connections, l.connections...)
 	}
 	s.links = links
-	return pods.Audit(connections)
+	audit := pods.Audit(connections)
+	return audit, slices.DeleteFunc(pods.Activators, func(pod *corev1.Pod) bool { return !slices.Contains(audit.Suspects, pod.Name) })
 }
 
 func (s *Stream) follow(ctx context.Context, address string) *link {

@@ -22,6 +22,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/relay"
 	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/source"
 )
 
 func must[T any](value T, err error) T {
@@ -96,7 +97,7 @@ func TestStreamFollowsRelaysAndActivators(t *testing.T) {
 				t.Errorf("Told %+v twice", h)
 			}
 		},
-	}, func(pod *corev1.Pod) string { return relays[pod.Name].feed })
+	}, func(pod *corev1.Pod) string { return relays[pod.Name].feed }, func(context.Context, *corev1.Pod) source.ActivatorHealth { return source.HasNoSocket })
 	await := func(links, ready int, unheard ...string) {
 		t.Helper()
 		want := Hearing{Ready: ready, Unheard: len(unheard)}
