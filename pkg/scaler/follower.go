@@ -13,8 +13,8 @@ const (
 	readingLife = 6
 	// idleShare is the part of one pod's CPU or memory that, with no request either, is no demand.
 	idleShare = 0.1
-	// gaugePatience is how long pods whose gauge cannot be read are kept with no
-	// request. They may be at work, but a misspelt name must not keep them for ever.
+	// gaugePatience is how long pods with no request are kept for a gauge that cannot be read or, with no
+	// route either, does not change. They may be at work, but a misspelt name or a leak must not keep them for ever.
 	gaugePatience = 15 * time.Minute
 )
 
@@ -25,12 +25,14 @@ type situation struct {
 	replicas                 int32
 	// requested is set while requests need a pod, and working while a gauge shows work.
 	requested, working bool
+	// stuck is set once no gauge has changed for gaugePatience, with no route and no request.
+	stuck bool
 	// floored is set where a floor rules out zero.
 	floored bool
 }
 
 // awake reports whether something needs a pod. CPU and memory never do: an idle pod uses both.
-func (s *situation) awake() bool { return s.requested || s.working }
+func (s *situation) awake() bool { return s.requested || s.working && !s.stuck }
 
 // counts reports whether CPU and memory may count: only where they do not stand in the way of zero.
 func (s *situation) counts() bool { return s.awake() || s.floored }
@@ -42,17 +44,28 @@ type follower struct {
 	measuredAt time.Duration
 	// soundAt is the last time with no fault in the reading.
 	soundAt time.Duration
-	// workedAt is the last time with a gauge above zero, if worked is set.
+	// workedAt is the last time with a gauge that showed work, if worked is set.
 	workedAt time.Duration
 	worked   bool
+	// changedAt is the last time with a route, a request, or a change in a pod's gauge. Since the first
+	// two ended, byPod has each pod's last figure: the sum also changes when a pod does not answer.
+	changedAt time.Duration
+	byPod     map[string]float64
 	// least and most are the bounds of the load, and pods is an extra measure's demand.
 	least, most float64
 	pods        int32
 }
 
-func newFollower(now time.Duration) *follower { return &follower{measuredAt: now, soundAt: now} }
+func newFollower(now time.Duration) *follower {
+	return &follower{measuredAt: now, soundAt: now, changedAt: now}
+}
 
 func (f *follower) add(now time.Duration, u observe.Usage) {
+	for pod, figure := range u.ByPod {
+		if last := f.byPod[pod]; f.byPod != nil && figure != last && f.ShowsWork(max(figure, last)) {
+			f.byPod[pod], f.changedAt = figure, now
+		}
+	}
 	u.ByPod = nil
 	f.Add(now, u)
 	f.measuredAt = now
@@ -66,13 +79,18 @@ func (f *follower) observe(in *situation) {
 	if !f.Newest().Fault.IsSet() {
 		f.soundAt = in.now
 	}
-	if f.IsGauge() && f.least > 0 {
+	if f.ShowsWork(f.least) {
 		f.worked, f.workedAt = true, in.now
+	}
+	if !in.Unrouted || in.requested {
+		f.changedAt, f.byPod = in.now, nil
+	} else if f.byPod == nil {
+		f.byPod = map[string]float64{}
 	}
 }
 
-// showsWork reports whether a gauge was above zero within the window.
-func (f *follower) showsWork(in *situation) bool { return f.worked && in.now-f.workedAt < in.window }
+// working reports whether a gauge showed work within the window.
+func (f *follower) working(in *situation) bool { return f.worked && in.now-f.workedAt < in.window }
 
 // inUse reports whether a measure that had a demand of previous has one now.
 func (f *follower) inUse(in *situation, previous int32) bool {
@@ -129,6 +147,8 @@ func (f *follower) holds(in *situation) bool {
 		return silent >= reading.Measured
 	case !reading.Fault.IsSet():
 		return true // The next reading will tell.
+	case in.stuck:
+		return false
 	case f.worked && in.now-f.workedAt < gaugePatience:
 		return true
 	}

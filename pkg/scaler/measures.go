@@ -90,11 +90,12 @@ func (s *Scaler) measure(now time.Duration, w World, p *Plan) (extra rules.Extra
 	}
 	in := situation{
 		World: w, now: now, window: s.window(w), replicas: s.replicas, lastRequest: s.meter.LastRequest(),
-		requested: p.Load.Pods > 0, floored: s.settings.Policy.Min > 0 && !w.Unrouted,
+		requested: p.Load.Pods > 0, floored: s.settings.Policy.Min > 0 && !w.Unrouted, stuck: true,
 	}
 	for _, f := range s.followers {
 		f.observe(&in)
-		in.working = in.working || f.showsWork(&in)
+		in.working = in.working || f.working(&in)
+		in.stuck = in.stuck && now-f.changedAt >= gaugePatience
 		if w.Ready > 0 {
 			p.MeasureEvery[f.Source()] = pollEvery[f.Source()]
 		}

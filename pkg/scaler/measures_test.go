@@ -1,6 +1,7 @@
 package scaler_test
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
@@ -56,6 +57,10 @@ func (w *world) readGauges() {
 	ready := w.ready()
 	reading := observe.Usage{Measured: max(0, ready-w.app.silent)}
 	reading.Used = w.app.work * float64(reading.Measured) / float64(max(1, ready))
+	reading.ByPod = map[string]float64{}
+	for pod := range reading.Measured {
+		reading.ByPod[fmt.Sprint(pod)] = w.app.work / float64(ready)
+	}
 	if reading.Measured < ready {
 		reading.Fault = observe.Fault{Reason: observe.GaugeUnreadable}
 	}

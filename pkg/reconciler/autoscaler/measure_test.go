@@ -64,6 +64,7 @@ func TestThePodWithTheLeastWorkByAnyMeasureGoes(t *testing.T) {
 		"a job keeps its pod":             {[]testPod{{}, {}}, map[string]float64{"pod-0": 0, "pod-1": 1}, "pod-0"},
 		"each counts against its target":  {[]testPod{{busy: 4}, {}, {busy: 6}}, map[string]float64{"pod-0": 0, "pod-1": 1, "pod-2": 0}, "pod-0"},
 		"a silent pod counts as busy":     {[]testPod{{busy: 9}, {}}, map[string]float64{"pod-0": 5}, "pod-0"},
+		"a trace is no job":               {[]testPod{{}, {busy: 0.01}}, map[string]float64{"pod-0": 0.01, "pod-1": 0}, "pod-0"},
 		"with all silent, requests count": {[]testPod{{}, {busy: 1}}, nil, "pod-0"},
 	} {
 		cluster, client := testCluster(t, "headroom", nil, c.pods...)

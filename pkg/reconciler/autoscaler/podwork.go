@@ -23,7 +23,7 @@ type activity uint8
 
 const (
 	idle activity = iota
-	// active is a request in flight, or a gauge above zero. CPU and memory do not show that: an idle pod uses both.
+	// active is a request in flight, or a gauge that shows work. CPU and memory do not show that: an idle pod uses both.
 	active
 	unknown
 )
@@ -82,7 +82,7 @@ func (w *podWork) add(share float64, known bool) {
 // addMeasure ignores a gauge that no pod gives: it tells none from another.
 func (w *podWork) addMeasure(m observe.Measure, u *observe.Usage, pod string) {
 	value, known := u.ByPod[pod]
-	if m.IsGauge() && u.Measured > 0 {
+	if m.ShowsWork(value) || m.IsGauge() && u.Measured > 0 && !known {
 		w.add(value/m.Target, known)
 	} else {
 		w.share = max(w.share, value/m.Target)

@@ -52,6 +52,10 @@ type Measure struct {
 // IsGauge reports whether the app itself gives the figure.
 func (m Measure) IsGauge() bool { return m.Unit == GaugeUnit }
 
+// ShowsWork reports whether a figure is that of a gauge at work. Under 1% of the
+// target it is not: an idle pod may keep a trace, such as one block of a cache.
+func (m Measure) ShowsWork(figure float64) bool { return m.IsGauge() && figure >= m.Target/100 }
+
 // Source is where m is read.
 func (m Measure) Source() Source {
 	if m.IsGauge() {
