@@ -46,7 +46,7 @@ spec:
             # Marks idle pods with pod-deletion-cost just before a scale-in.
             - name: SPARE_BUSY_PODS
               value: "true"
-            # Gives every sleeping Revision a pod while an activator is unheard, in case a request waits there.
+            # Gives every sleeping Revision a pod while an activator is well but unheard, in case a request waits there.
             - name: WAKE_WHEN_UNHEARD
               value: "true"
           ports:

@@ -36,7 +36,7 @@ type Answer struct {
 type Controller struct {
 	Version string `json:"version"`
 	Pod     string `json:"pod"`
-	// Activators are ready, and the reports of Unheard of them do not arrive.
+	// Activators are ready. Unheard ones, ready or not, may hold requests, and their reports do not arrive.
 	Activators int `json:"activators"`
 	Unheard    int `json:"unheard"`
 }

@@ -103,18 +103,18 @@ func TestHungActivatorChangesNothing(t *testing.T) {
 	p.Must(rig.Equal(p.kpaRollouts(), rollouts))
 }
 
-// backToOneActivator does not wait for the others to drain, which takes most of a minute.
+// backToOneActivator kills the others, which would drain for most of a minute.
 func (p *reportPath) backToOneActivator() {
 	p.Scale(rig.ServingNamespace, "activator", 1)
-	p.Eventually("one activator", func() error {
-		names := func(filter string) []string {
-			return strings.Fields(p.kubectl("get", "pods", "--selector=app=activator", "--output=jsonpath={.items["+filter+"].metadata.name}"))
-		}
-		for _, leaving := range names("?(@.metadata.deletionTimestamp)") {
-			p.kubectl("delete", "pod", leaving, "--grace-period=1", "--ignore-not-found")
-		}
-		return rig.Equal(len(names("*")), 1)
-	})
+	names := func(filter string) []string {
+		return strings.Fields(p.kubectl("get", "pods", "--selector=app=activator", "--output=jsonpath={.items["+filter+"].metadata.name}"))
+	}
+	const leaving = "?(@.metadata.deletionTimestamp)"
+	p.Eventually("the others to leave", func() error { return rig.Equal(len(names("*"))-len(names(leaving)), 1) })
+	for _, name := range names(leaving) {
+		p.Signal(rig.ServingNamespace, name, "KILL")
+	}
+	p.Eventually("one activator", func() error { return rig.Equal(len(names("*")), 1) })
 	p.activators = 1
 	p.awaitAttached()
 }

@@ -21,7 +21,7 @@ type systemGauges struct {
 func newSystemGauges(r *registry) *systemGauges {
 	return &systemGauges{
 		activators:    r.gauge("headroom.activators.ready", "{pod}", "Ready activators"),
-		unheard:       r.gauge("headroom.activators.unheard", "{pod}", "Ready activators whose reports do not reach this controller"),
+		unheard:       r.gauge("headroom.activators.unheard", "{pod}", "Activators that may hold requests, and whose reports do not reach this controller"),
 		relays:        r.gauge("headroom.relays.connected", "{pod}", "Relays that this controller has a link to"),
 		received:      r.counter("headroom.reports.received", "{report}", "Activators' reports that this controller accepted"),
 		dropped:       r.counter("headroom.reports.dropped", "{report}", "Activators' reports, or whole frames, that this controller refused"),

@@ -102,7 +102,7 @@ func (d *Doctor) activators(context.Context) (Result, error) {
 	case controller.Activators == 0:
 		return found(Failed, "No activator is ready.", fmt.Sprintf("See why: kubectl -n %s logs deployment/%s", d.ServingNamespace, wiring.Activator))
 	case controller.Unheard > 0:
-		return found(Failed, fmt.Sprintf("%d of %d are not heard, so no Revision scales down.", controller.Unheard, controller.Activators),
+		return found(Failed, fmt.Sprintf("%d ready, and %d not heard, so no Revision scales down.", controller.Activators, controller.Unheard),
 			"Mend what the relay's check finds. If it finds nothing and this lasts, replace the activators: "+d.adviser().ReplaceActivators())
 	}
 	return ok("%d of %[1]d heard.", controller.Activators)
