@@ -30,7 +30,8 @@ func (o *overlap) gather(sum flow, d time.Duration) {
 
 func (o *overlap) closeSecond() {
 	calm := min(o.calm+1, len(o.closed))
-	if o.changed || o.open == (flow{}) {
+	// To end or to begin is to change too.
+	if o.changed || o.open.concurrency == 0 || o.closed[0].concurrency == 0 {
 		calm = 0
 	}
 	*o = overlap{closed: [2]flow{o.open, o.closed[0]}, calm: calm}
