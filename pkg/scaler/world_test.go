@@ -165,7 +165,7 @@ func (w *world) step() {
 		w.tracked, w.announced = true, true
 		w.report(1, 1)
 	}
-	seen := scaler.World{Ready: w.ready(), Unrouted: w.facts["unrouted"], Unheard: w.facts["unheard"]}
+	seen := scaler.World{Ready: w.ready(), Unrouted: w.facts["unrouted"], Unheard: w.facts["unheard"], Unwell: w.facts["unwell"]}
 	if seen.Placed = min(w.scaler.Replicas(), w.room); w.scaler.Replicas() > w.room {
 		if seen.Shortage = rollout.NoNode; w.facts["quota"] {
 			seen.Shortage = rollout.NoQuota
