@@ -100,7 +100,7 @@ func TestOnlyTheLeaderHasASnapshot(t *testing.T) {
 	})
 }
 
-func TestASleepingRevisionIsNotShownAsWarming(t *testing.T) {
+func TestASleepingRevisionIsNotShownAsUnsettled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newAPI(t, 0, nil).start(true)
 		time.Sleep(time.Hour)

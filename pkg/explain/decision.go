@@ -64,7 +64,7 @@ func missing(p *scaler.Plan) string {
 	switch p.Gap {
 	case scaler.NoGap:
 		return ""
-	case scaler.Warming:
+	case scaler.Unsettled:
 		return "the load has not been watched for long enough"
 	case scaler.Unscraped:
 		return "most pods do not answer the controller"

@@ -30,8 +30,8 @@ type Gap uint8
 const (
 	// NoGap is every source heard.
 	NoGap Gap = iota
-	// Warming is a Scaler that has not listened for long enough, since it began or an activator fell silent.
-	Warming
+	// Unsettled is a Scaler that has not listened for long enough, since it began or an activator fell silent.
+	Unsettled
 	// Unscraped is fewer than half of the ready pods answering.
 	Unscraped
 	// Unheard is an activator that may hold requests, and whose reports do not arrive.
@@ -104,7 +104,7 @@ func (f *freshness) gap(now time.Duration, w *World, needScrapes bool) Gap {
 	}
 	f.seenAt = now
 	if now < f.settledAt {
-		return Warming
+		return Unsettled
 	}
 	return NoGap
 }

@@ -124,11 +124,11 @@ func (p *Plan) noteMissing(f *follower, now time.Duration, holds bool) {
 	reading := f.Newest()
 	if !reading.Fault.IsSet() {
 		if holds && p.Gap == NoGap {
-			p.Gap = Warming
+			p.Gap = Unsettled
 		}
 		return
 	}
-	if (holds || reading.Measured == 0) && (p.Gap == NoGap || p.Gap == Warming) {
+	if (holds || reading.Measured == 0) && (p.Gap == NoGap || p.Gap == Unsettled) {
 		p.Gap, p.DataAge = Unmeasured, now-f.soundAt
 	}
 	switch p.FaultAge = max(p.FaultAge, now-f.soundAt); {

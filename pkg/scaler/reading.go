@@ -44,7 +44,7 @@ func (s *Scaler) readLoad(now time.Duration, w World, p *Plan) {
 	}
 	s.saturation.raise(&p.Load)
 	if p.Gap == NoGap && now < s.freshness.heldUntil && !w.Unrouted {
-		p.Gap = Warming
+		p.Gap = Unsettled
 	}
 }
 

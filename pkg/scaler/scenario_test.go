@@ -133,7 +133,7 @@ func (w *world) check(conditions string) error {
 		"pods": fmt.Sprint(p.Replicas), "desired": fmt.Sprint(p.Decision.Desired), "ready": fmt.Sprint(w.ready()),
 		"rises": fmt.Sprint(w.rises), "reason": string(p.Reason),
 		"phase":       [...]string{"Activating", "Active", "Inactive", "TimedOut"}[p.Phase],
-		"gap":         [...]string{"none", "Warming", "Unscraped", "Unheard", "Unmeasured"}[p.Gap],
+		"gap":         [...]string{"none", "Unsettled", "Unscraped", "Unheard", "Unmeasured"}[p.Gap],
 		"initialized": fmt.Sprint(p.Initialized), "serve": fmt.Sprint(p.Serve), "asleep": fmt.Sprint(p.Asleep),
 		"buffer-short": fmt.Sprint(p.Decision.BufferShort()), "conflict": fmt.Sprint(p.Decision.Conflict()),
 		"fault":      cmp.Or(string(p.Fault.Reason), "none"),
