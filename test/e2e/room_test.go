@@ -75,10 +75,12 @@ func TestADeployThatMakesRoomFirstNeverShowsAsFailed(t *testing.T) {
 
 func TestPodsHeldForAPeakMakeWayForAFirstPod(t *testing.T) {
 	r := rig.New(t)
-	svc, load := peaked(model(r).With(r.Room(3)), 3)
+	svc, _ := peaked(model(r).With(r.Room(3)), 3)
 	second := svc.Edit()
 	waitSays(r, "explain shop -n "+r.Namespace, `waiting for \d GPUs? that shop-00001 is giving up`)
-	wantWarm(r, load, second, 1)
+	r.Eventually("a pod of "+second.Name+" ready", func() error {
+		return rig.Equal(slices.ContainsFunc(second.Pods(), func(pod corev1.Pod) bool { return !rig.ReadySince(&pod).IsZero() }), true)
+	})
 }
 
 func TestASparePodWithNoNodeDoesNotFailItsRevision(t *testing.T) {

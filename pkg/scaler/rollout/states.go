@@ -137,13 +137,14 @@ func (*Rollout) calledOff(time.Duration, *Member) bool { return true }
 // loadCame waits for requests that a late ingress sends elsewhere, and for connections that have yet to move.
 func (r *Rollout) loadCame(now time.Duration, m *Member) bool {
 	return now-m.since >= m.longestWait() || !r.some(func(other *Member) bool {
-		switch {
-		case other.state == draining:
+		switch other.state {
+		case draining:
 			return true
-		case other.state == replaced:
+		case replaced:
 			return other.Own.Work > 0 && !other.hung
+		default:
+			return other != m && other.present > 0 && !r.route.Settled && other.Own.Idle < RouteLag
 		}
-		return other != m && other.present > 0 && !r.route.Settled && other.Own.Idle < RouteLag
 	})
 }
 
