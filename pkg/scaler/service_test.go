@@ -215,3 +215,12 @@ func TestABacklogDoesNotSizeARevisionOfSmallerPods(t *testing.T) {
 		t.Errorf("it needs %d pods", s.next.Plan.Role.Need)
 	}
 }
+
+// As when another of the Route's targets does not exist, or a gradual rollout takes hours.
+func TestTheFloorFallsWithTheLoadWhileTrafficIsStillDue(t *testing.T) {
+	s := deploying(t, 8, 0)
+	s.next.has(8, 8)
+	s.after(time.Minute, "at first", "8* 8*")
+	s.old.load, s.old.rate = 2, 2
+	s.after(5*time.Minute, "once the load has fallen", "2* 2*")
+}

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
@@ -19,11 +18,11 @@ const (
 //
 // At rest, that is the sum of its Revisions' needs. While traffic moves, the sum
 // counts the same work twice: one Revision remembers it, and another has it.
-// So the sum from before the move is kept, and only a rise in the work adds to it.
+// So the sum from before the move is kept, and only a clear change in the work moves it.
 type need struct {
-	before, scratch []part
-	members         []*Member
-	moving          bool
+	before, live []part
+	members      []*Member
+	moving       bool
 }
 
 // part is the work that one Revision had, and the pods that it needed for that.
@@ -48,20 +47,34 @@ func (p *part) in(to *demand.Sizing, pods int32) float64 {
 
 // observe comes before the step's transitions, and so sees who had the traffic until now.
 func (n *need) observe(now time.Duration, members []*Member) {
-	n.members, n.scratch = members, n.scratch[:0]
-	n.moving = slices.ContainsFunc(members, func(m *Member) bool { return m.state.is(receiving&^warming | passing) })
+	var states state
 	var outgoing bool
+	n.members, n.live = members, n.live[:0]
 	for _, m := range members {
+		states |= m.state
 		if m.smooth(now); m.percent > 0 {
-			n.scratch = append(n.scratch, part{m.Own.Sizing, m.Own.Mean, m.Own.Need, m.Own.Peak})
+			n.live = append(n.live, part{m.Own.Sizing, m.Own.Mean, m.Own.Need, m.Own.Peak})
 			outgoing = m.final == 0
 		}
 	}
-	// A Revision that had all of the traffic, and hands it on in turn, may have seen it rise.
-	risen := len(n.scratch) == 1 && outgoing && float64(n.scratch[0].need) > n.earlier(&n.scratch[0].sizing)
-	if !n.moving || risen {
-		n.before, n.scratch = n.scratch, n.before
+	arriving := states.is(switching | settling | recovering | passing)
+	n.moving = arriving || states.is(ramping)
+	var changed bool
+	if len(n.live) > 0 {
+		live, earlier := sum(n.live, &n.live[0].sizing), n.earlier(&n.live[0].sizing)
+		// One Revision's own need counts nothing twice, and while none awaits its load, their sum is never too low.
+		changed = len(n.live) == 1 && outgoing && live > earlier || !arriving && live*tolerance < earlier
 	}
+	if !n.moving || changed {
+		n.before, n.live = n.live, n.before
+	}
+}
+
+func sum(parts []part, to *demand.Sizing) (pods float64) {
+	for i := range parts {
+		pods += parts[i].in(to, parts[i].need)
+	}
+	return pods
 }
 
 // smooth follows a Revision's work in a way that adds up over Revisions.
@@ -78,12 +91,7 @@ func (m *Member) smooth(now time.Duration) {
 }
 
 // earlier is the pods of a size that were needed before traffic began to move.
-func (n *need) earlier(to *demand.Sizing) (pods float64) {
-	for i := range n.before {
-		pods += n.before[i].in(to, n.before[i].need)
-	}
-	return pods
-}
+func (n *need) earlier(to *demand.Sizing) float64 { return sum(n.before, to) }
 
 // peak is the same for the work's bursts.
 func (n *need) peak(to *demand.Sizing) (pods float64) {

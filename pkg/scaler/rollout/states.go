@@ -39,7 +39,7 @@ func (s state) is(set state) bool { return s&set != 0 }
 // anywhere stands for every state, steady included.
 const anywhere = ^state(0)
 
-// transitions is the whole life of a rollout. In each step, a Revision takes the
+// These two tables are the whole life of a rollout. In each step, a Revision takes the
 // first that applies of those that the Route drives, and then any that follow from evidence.
 var (
 	byRoute = []transition{
