@@ -2,17 +2,12 @@ package source
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"knative.dev/networking/pkg/http/header"
-	"knative.dev/serving/pkg/networking"
 )
 
 const (
@@ -53,16 +48,15 @@ const (
 
 // Scraper reads queue-proxies.
 type Scraper struct {
-	port string
 	// A connection to a pod is kept. One to a Service is not, so that the next
 	// request may reach another pod.
-	pods, services http.RoundTripper
+	pods     *keptConns
+	services http.RoundTripper
 }
 
 // NewScraper returns a Scraper for Serving's queue-proxy port.
 func NewScraper() *Scraper {
 	return &Scraper{
-		port:     strconv.Itoa(networking.AutoscalingQueueMetricsPort),
 		pods:     newKeptConns(new(net.Dialer).DialContext),
 		services: &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxHead},
 	}
@@ -76,14 +70,18 @@ func (s *Scraper) Read(ctx context.Context, p Pods) Round {
 	}
 	if p.Route != ByService {
 		round.Readings = s.gather(ctx, len(p.Ready), len(p.Ready), func(ctx context.Context, i int) (string, Reading, error) {
-			_, reading, err := s.get(ctx, s.pods, p.Ready[i].IP, &p)
+			to := target{host: p.Ready[i].IP}
+			if p.Route == ByPassthrough {
+				to.passthrough = p.Service
+			}
+			reading, err := s.pods.read(ctx, to)
 			return p.Ready[i].Name, reading, err
 		})
 	}
 	if len(round.Readings) == 0 && p.Service != "" && (p.Route == ByService || p.Route == ByAddressOrService) {
 		round.sought = min(len(p.Ready), maxSample)
 		round.Readings = s.gather(ctx, round.sought*triesPerPod, round.sought, func(ctx context.Context, _ int) (string, Reading, error) {
-			return s.get(ctx, s.services, p.Service, &p)
+			return target{host: p.Service}.read(ctx, s.services)
 		})
 	}
 	return round
@@ -115,31 +113,4 @@ func (s *Scraper) gather(ctx context.Context, tries, enough int, read func(conte
 	}
 	_ = group.Wait() // A pod that fails is only missing from the readings.
 	return readings
-}
-
-// get returns the name and the reading of the pod that answers at host.
-func (s *Scraper) get(ctx context.Context, transport http.RoundTripper, host string, p *Pods) (string, Reading, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort(host, s.port)+"/metrics", nil)
-	if err != nil {
-		return "", Reading{}, err
-	}
-	req.Header.Set("Accept", header.ProtobufMIMEType)
-	if p.Route == ByPassthrough {
-		req.Host = p.Service
-		req.Header.Set(header.PassthroughLoadbalancingKey, "true")
-	}
-	// A bare transport follows no redirect: a pod cannot send us elsewhere.
-	resp, err := transport.RoundTrip(req)
-	if err != nil {
-		return "", Reading{}, err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK || resp.Header.Get("Content-Type") != header.ProtobufMIMEType {
-		return "", Reading{}, fmt.Errorf("%s is not a queue-proxy: status %s", host, resp.Status)
-	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
-	if err != nil {
-		return "", Reading{}, err
-	}
-	return parseReading(body)
 }

@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 )
@@ -20,10 +22,9 @@ const (
 	maxHead = 8 * maxReply
 )
 
-// keptConns is an http.RoundTripper for small GET requests, which keeps one
-// connection to each address. An http.Transport would hold two goroutines for
-// each pod, and wake both for every scrape. With 2,000 pods in the fleet
-// benchmark, a controller and a relay take 60 MiB this way and 87 MiB that way.
+// keptConns reads pods, over one kept connection to each. An http.Transport would
+// hold two goroutines for each pod, and wake both for every scrape. With 2,000 pods in the
+// fleet benchmark, a controller and a relay take 60 MiB this way and 87 MiB that way.
 type keptConns struct {
 	dial    func(ctx context.Context, network, address string) (net.Conn, error)
 	limit   int
@@ -31,97 +32,114 @@ type keptConns struct {
 
 	mu sync.Mutex
 	// idle holds no connection that is in use, or that has a reply still to come.
-	idle map[string]*keptConn
+	idle map[target]*keptConn
 }
 
 type keptConn struct {
 	net.Conn
-	expiry *time.Timer
+	// request is the same for every scrape.
+	request []byte
+	expiry  *time.Timer
+}
+
+type replyBuffer struct {
+	wire *bufio.Reader
+	body bytes.Buffer
 }
 
 func newKeptConns(dial func(context.Context, string, string) (net.Conn, error)) *keptConns {
-	k := &keptConns{dial: dial, limit: maxKept, idle: map[string]*keptConn{}}
-	k.buffers.New = func() any {
-		return bufio.NewReadWriter(bufio.NewReaderSize(nil, maxReply), bufio.NewWriterSize(nil, maxReply))
-	}
+	k := &keptConns{dial: dial, limit: maxKept, idle: map[target]*keptConn{}}
+	k.buffers.New = func() any { return &replyBuffer{wire: bufio.NewReaderSize(nil, maxReply)} }
 	return k
 }
 
-// RoundTrip returns a body of at most maxReply+1 bytes, already read.
-func (k *keptConns) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, address := req.Context(), req.URL.Host
-	if c := k.take(address); c != nil {
+// read waits for a reply until ctx's deadline, even if ctx is cancelled before.
+func (k *keptConns) read(ctx context.Context, to target) (Reading, error) {
+	if c := k.take(to); c != nil {
 		// The pod may have closed it, or its address passed to another pod.
-		if resp, err := k.exchange(c, req); err == nil || ctx.Err() != nil {
-			return resp, err
+		if reading, err := k.exchange(ctx, to, c); err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
+			return reading, err
 		}
 	}
-	conn, err := k.dial(ctx, "tcp", address)
+	c, err := k.connect(ctx, to)
+	if err != nil {
+		return Reading{}, err
+	}
+	return k.exchange(ctx, to, c)
+}
+
+func (k *keptConns) connect(ctx context.Context, to target) (*keptConn, error) {
+	req, err := to.request(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &keptConn{Conn: conn}
-	c.expiry = time.AfterFunc(keepFor, func() { k.drop(address, c) })
-	return k.exchange(c, req)
+	var request bytes.Buffer
+	if err := req.Write(&request); err != nil {
+		return nil, err
+	}
+	conn, err := k.dial(ctx, "tcp", req.URL.Host)
+	if err != nil {
+		return nil, err
+	}
+	c := &keptConn{Conn: conn, request: request.Bytes()}
+	c.expiry = time.AfterFunc(keepFor, func() { k.drop(to, c) })
+	return c, nil
 }
 
 // exchange keeps the connection only if the reply ended cleanly.
-func (k *keptConns) exchange(c *keptConn, req *http.Request) (*http.Response, error) {
-	unwatch := context.AfterFunc(req.Context(), func() { _ = c.Close() })
-	resp, reusable, err := k.ask(c, req)
-	if !unwatch() || !reusable || !k.keep(req.URL.Host, c) {
-		k.drop(req.URL.Host, c)
-	}
-	return resp, err
-}
-
-func (k *keptConns) ask(c net.Conn, req *http.Request) (resp *http.Response, reusable bool, err error) {
-	buffer, _ := k.buffers.Get().(*bufio.ReadWriter)
+func (k *keptConns) exchange(ctx context.Context, to target, c *keptConn) (Reading, error) {
+	buffer, _ := k.buffers.Get().(*replyBuffer)
 	defer k.buffers.Put(buffer)
-	buffer.Writer.Reset(c)
-	buffer.Reader.Reset(io.LimitReader(c, maxHead+maxReply))
-	if err := req.Write(buffer.Writer); err != nil {
-		return nil, false, err
+	reading, reusable, err := c.ask(ctx, buffer)
+	if !reusable || !k.keep(to, c) {
+		k.drop(to, c)
 	}
-	if err := buffer.Flush(); err != nil {
-		return nil, false, err
-	}
-	if resp, err = http.ReadResponse(buffer.Reader, req); err != nil {
-		return nil, false, err
-	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
-	if err != nil {
-		return nil, false, err
-	}
-	resp.Body = io.NopCloser(bytes.NewReader(body))
-	return resp, resp.StatusCode == http.StatusOK && !resp.Close && len(body) <= maxReply && buffer.Reader.Buffered() == 0, nil
+	return reading, err
 }
 
-func (k *keptConns) take(address string) *keptConn {
+func (c *keptConn) ask(ctx context.Context, buffer *replyBuffer) (reading Reading, reusable bool, err error) {
+	deadline, _ := ctx.Deadline()
+	if err := c.SetDeadline(deadline); err != nil {
+		return Reading{}, false, err
+	}
+	defer c.SetDeadline(time.Time{}) //nolint:errcheck // One that is left only wakes the process for nothing.
+	if _, err := c.Write(c.request); err != nil {
+		return Reading{}, false, err
+	}
+	buffer.wire.Reset(io.LimitReader(c, maxHead+maxReply))
+	resp, err := http.ReadResponse(buffer.wire, nil) //nolint:bodyclose // That would read all of a bad reply, whose connection is closed instead.
+	if err != nil {
+		return Reading{}, false, err
+	}
+	_, reading, err = readReply(resp, &buffer.body)
+	return reading, err == nil && !resp.Close && buffer.wire.Buffered() == 0, err
+}
+
+func (k *keptConns) take(to target) *keptConn {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	c := k.idle[address]
-	delete(k.idle, address)
+	c := k.idle[to]
+	delete(k.idle, to)
 	return c
 }
 
-// keep reports false if the address has a connection already, or there is no room.
-func (k *keptConns) keep(address string, c *keptConn) bool {
+// keep reports false if the target has a connection already, or there is no room.
+func (k *keptConns) keep(to target, c *keptConn) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.idle[address] != nil || len(k.idle) >= k.limit {
+	if k.idle[to] != nil || len(k.idle) >= k.limit {
 		return false
 	}
-	k.idle[address] = c
+	k.idle[to] = c
 	c.expiry.Reset(keepFor)
 	return true
 }
 
-func (k *keptConns) drop(address string, c *keptConn) {
+func (k *keptConns) drop(to target, c *keptConn) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.idle[address] == c {
-		delete(k.idle, address)
+	if k.idle[to] == c {
+		delete(k.idle, to)
 	}
 	c.expiry.Stop()
 	_ = c.Close() // Nothing is waiting to be written.

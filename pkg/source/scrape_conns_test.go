@@ -72,7 +72,7 @@ func TestAConnectionIsKeptOnlyWhileItIsSound(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				pod := &pipedPod{first: c.first}
 				conns := newKeptConns(pod.dial)
-				s, pods := &Scraper{port: "9090", pods: conns}, Pods{Ready: somePods(1)}
+				s, pods := &Scraper{pods: conns}, Pods{Ready: somePods(1)}
 				if got := s.Read(t.Context(), pods).Scrape(); got.Answered != c.answered {
 					t.Errorf("the first round is %+v, want %d answered", got, c.answered)
 				}
@@ -98,7 +98,7 @@ func TestPodsBeyondTheLimitAreReadButNotKept(t *testing.T) {
 		conns := newKeptConns(pod.dial)
 		conns.limit = 3
 		for range 2 {
-			got := (&Scraper{port: "9090", pods: conns}).Read(t.Context(), Pods{Ready: somePods(5)}).Scrape()
+			got := (&Scraper{pods: conns}).Read(t.Context(), Pods{Ready: somePods(5)}).Scrape()
 			if synctest.Wait(); got.Answered != 5 || pod.open.Load() != 3 {
 				t.Errorf("%d answered and %d connections are open, want 5 and 3", got.Answered, pod.open.Load())
 			}
@@ -107,7 +107,7 @@ func TestPodsBeyondTheLimitAreReadButNotKept(t *testing.T) {
 	})
 }
 
-// BenchmarkScrape reads four pods. The figures include the pods' side.
+// BenchmarkScrape reads one pod. The figures include the pod's side.
 func BenchmarkScrape(b *testing.B) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, metrics.Stat{PodName: "pod", AverageConcurrentRequests: 60})
@@ -116,12 +116,18 @@ func BenchmarkScrape(b *testing.B) {
 	dial := func(ctx context.Context, network, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, server.Listener.Addr().String())
 	}
-	for name, transport := range map[string]http.RoundTripper{"kept": newKeptConns(dial), "net-http": &http.Transport{DialContext: dial}} {
+	kept, transport := newKeptConns(dial), &http.Transport{DialContext: dial}
+	for name, read := range map[string]func(context.Context, target) (Reading, error){
+		"kept": kept.read,
+		"net-http": func(ctx context.Context, to target) (Reading, error) {
+			_, reading, err := to.read(ctx, transport)
+			return reading, err
+		},
+	} {
 		b.Run(name, func(b *testing.B) {
-			s, pods := &Scraper{port: "9090", pods: transport}, Pods{Ready: somePods(4)}
 			for b.Loop() {
-				if got := s.Read(b.Context(), pods).Scrape(); got.Answered != 4 {
-					b.Fatalf("got %+v", got)
+				if got, err := read(b.Context(), target{host: "pod"}); got.Concurrency != 60 {
+					b.Fatalf("got %+v, %v", got, err)
 				}
 			}
 		})

@@ -34,7 +34,7 @@ func scraperOf(t *testing.T, handler func(host string, w http.ResponseWriter, r 
 		}
 		return new(net.Dialer).DialContext(ctx, network, server.Listener.Addr().String())
 	}}
-	return &Scraper{port: NewScraper().port, pods: newKeptConns(transport.DialContext), services: transport}
+	return &Scraper{pods: newKeptConns(transport.DialContext), services: transport}
 }
 
 func reply(w http.ResponseWriter, stat metrics.Stat) {
