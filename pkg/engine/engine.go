@@ -23,7 +23,7 @@ import (
 const (
 	tickEvery = time.Second
 	// Ticks fall on multiples of tickGrid, as waking the process costs more than a tick.
-	tickGrid = 50 * time.Millisecond
+	tickGrid = 200 * time.Millisecond
 	// Growth has workers of its own, and most of them, so that when the API
 	// server is slow a wake never queues behind scale-ins and records.
 	urgentWorkers  = 32
