@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agnivade/levenshtein"
 	"knative.dev/serving/pkg/apis/autoscaling"
@@ -42,18 +43,26 @@ func keyMeant(written string) *key {
 	if !ok {
 		group, name = "", strings.TrimPrefix(written, autoscaling.GroupName+".")
 	}
-	k := nearestKey(name)
-	if k == nil || distance(group, autoscaling.GroupName) <= 3 {
-		return k
+	if distance(group, autoscaling.GroupName) <= 3 {
+		return nearestKey(name)
 	}
 	// Under another prefix a name such as "class" may well be another tool's,
 	// so only a name that is plainly ours counts.
 	related := group == "" || strings.HasSuffix(group, "knative.dev") || strings.Contains(group, Class)
-	if related && (k.scope == ours || k.scope == anyClass) && distance(name, k.name) == 0 {
+	if k := keysByLetters()[letters(name)]; related && k != nil && (k.scope == ours || k.scope == anyClass) {
 		return k
 	}
 	return nil
 }
+
+// keysByLetters spares Serving's own annotations, which every Revision has, a search for the nearest key.
+var keysByLetters = sync.OnceValue(func() map[string]*key {
+	byLetters := map[string]*key{}
+	for _, k := range keys {
+		byLetters[letters(k.name)] = k
+	}
+	return byLetters
+})
 
 // nearestKey allows about one slip in six letters, and words in the wrong order.
 func nearestKey(name string) *key {
@@ -74,10 +83,11 @@ func sortWords(name string) string {
 
 var separators = strings.NewReplacer("-", "", "_", "", ".", "", " ", "")
 
-// distance counts edits, but not those of letter case or separators.
-func distance(a, b string) int {
-	return levenshtein.ComputeDistance(separators.Replace(tidy(a)), separators.Replace(tidy(b)))
-}
+// letters leaves out case and separators.
+func letters(text string) string { return separators.Replace(tidy(text)) }
+
+// distance counts the edits to the letters.
+func distance(a, b string) int { return levenshtein.ComputeDistance(letters(a), letters(b)) }
 
 // classMeant returns the class that written is a near miss of, or "". Classes
 // are compared exactly, so with any slip no autoscaler takes the Revision.
