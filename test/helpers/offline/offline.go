@@ -18,7 +18,7 @@ import (
 
 // Case is a Service and its traffic.
 type Case struct {
-	// Trace is the traffic, unless File names a file of it.
+	// Trace is the traffic, unless File names a table of it, with arrivals first and durations in seconds.
 	Trace traffic.Trace
 	File  string
 
@@ -70,6 +70,8 @@ func (c *Case) run(ctx context.Context, output any, args ...string) error {
 		if err := os.WriteFile(file, c.Trace.CSV(), 0o600); err != nil {
 			return err
 		}
+	} else {
+		args = append(args, "--arrival-column", "1", "--duration-unit", "s")
 	}
 	args = append(args, "-f", "-", "--trace", file, "--start-time", c.StartTime.String(), "-o", "json")
 	var stdout, stderr bytes.Buffer
