@@ -123,7 +123,8 @@ func (b *bench) measureBusy(r *rig.Rig, c class, path string, s state) {
 	}
 	report(members)
 	b.assign(r, c, members, s, b.counts)
-	settle(r, 6*time.Second)
+	// Headroom stores how long requests take, up to 30 s after its first record.
+	settle(r, 31*time.Second)
 
 	what, scrapes, began := fmt.Sprintf("%d busy, %s", len(members), path), pods.scrapes.Load(), time.Now()
 	b.measureSteady(r, c, what)
