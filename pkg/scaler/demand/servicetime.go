@@ -34,6 +34,9 @@ const (
 type serviceTime struct {
 	// recent is for decisions, and lasting is to be stored.
 	recent, lasting tally
+	// paired is recent, but each second's completions go with the slots that were busy in the second before.
+	// A load that begins with a queue would otherwise leave its first second with no completion for as long as that lasts.
+	paired tally
 	// previous is the second before; gap is set if a source was missing from it.
 	previous second
 	gap      bool
@@ -88,6 +91,7 @@ func (v *serviceTime) observe(s second, running, rate float64) (done float64) {
 		v.running = 0
 		return done
 	}
+	before := v.running
 	v.observeQueue(s, running, done, rate)
 	// A queue that shrinks faster than its slots could serve it is losing callers.
 	leaving := s.concurrency > 2*running && v.recent.completed >= trusted && sure(v.queued.completed)*v.usual() > v.queued.busy
@@ -97,6 +101,7 @@ func (v *serviceTime) observe(s second, running, rate float64) (done float64) {
 	}
 	keep := 1 / (1 + done/serviceMemory)
 	v.recent.add(running, done, keep)
+	v.paired.add(before, done, keep)
 	v.lasting.add(running, done, max(keep, 1-1.0/storedMemory))
 	return done
 }
@@ -120,11 +125,12 @@ func (v *serviceTime) observeQueue(s second, running, done, rate float64) {
 func (v *serviceTime) usual() float64 { return v.recent.seconds() }
 
 // mean is the service time with no margin, once there are completions enough to do without one.
+// While it rests on a stored time, which has a margin of unknown size, it errs short.
 func (v *serviceTime) mean() float64 {
-	if v.recent.completed < serviceMemory/4 {
+	if v.recent.completed < trusted {
 		return v.usual()
 	}
-	return v.recent.busy / v.recent.completed
+	return v.paired.busy / v.paired.completed
 }
 
 // proven is the usual service time, unless the present queue has moved too slowly for it.
@@ -176,6 +182,6 @@ func (v *serviceTime) learned() time.Duration {
 func (v *serviceTime) assume(d time.Duration) {
 	if d > 0 && v.recent.completed < trusted {
 		v.recent = tally{d.Seconds() * sure(trusted), trusted}
-		v.lasting = v.recent
+		v.lasting, v.paired = v.recent, v.recent
 	}
 }
