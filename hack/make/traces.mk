@@ -6,13 +6,16 @@ REPLAY_FLAGS ?=
 REPLAY_TEST := TestReplay
 SEEDS ?= 10
 
-.PHONY: bench-traces bench-sweep replay replay-cpu
+.PHONY: bench-traces bench-sweep bench-capacity replay replay-cpu
 
 bench-traces: ## Simulate Headroom and the KPA on the traces in TRACES=dir, and on generated ones.
 	@go run ./test/traces -traces '$(TRACES)' $(BENCH_FLAGS)
 
 bench-sweep: ## Simulate both on generated events of many kinds, and list Headroom's losses.
 	@go run ./test/traces -sweep $(SEEDS) $(BENCH_FLAGS)
+
+bench-capacity: ## Simulate both on apps that slow as they fill, and on ones that no pod can help.
+	@go run ./test/traces -capacity $(SEEDS) $(BENCH_FLAGS)
 
 replay: modules ## Replay a part of TRACE=file on the local cluster under both classes, beside its simulation.
 	go build -o bin/kn-headroom ./cmd/kn-headroom

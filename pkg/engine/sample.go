@@ -33,9 +33,13 @@ func (e *Engine) Sample(key Key) (Sample, bool) {
 	defer r.service.mu.Unlock()
 	sizing, traffic := &r.Settings().Sizing, r.Traffic()
 	_, polled := sizing.Polled()
+	working := r.Plan.Working()
+	if load := &r.Plan.Load; load.Found.Believed() > 0 {
+		working = max(working, load.Filling/sizing.Capacity)
+	}
 	return Sample{
 		Epoch: r.trail.id, Traffic: traffic, Replicas: r.target.Replicas, StartTime: r.World.StartTime,
-		Load:   usage.Load{InFlight: traffic.InFlight, Slots: sizing.Slots, Fills: r.Plan.Load.Newest / sizing.Capacity, Working: r.Plan.Working()},
+		Load:   usage.Load{InFlight: traffic.InFlight, Slots: sizing.Slots, Fills: r.Plan.Load.Newest / sizing.Capacity, Working: working},
 		Polled: polled && sizing.Slots == 0 || slices.ContainsFunc(sizing.Extra, observe.Measure.IsGauge),
 	}, true
 }

@@ -28,6 +28,8 @@ type Status struct {
 	Need    int32
 	// Miss is why a wait goal cannot be met.
 	Miss scaler.Miss
+	// Futile is set while answers are slow, and more pods have not helped.
+	Futile bool
 	// Gap is a source of load that has been missing for a while.
 	Gap scaler.Gap
 	// Fault is why polled measures have been unreadable for a while.
@@ -76,7 +78,7 @@ func (r *revision) show(now time.Duration) bool {
 	if next.Replicas != r.status.Replicas || next.Verdict.Reason == "" || p.Asleep || now-r.candidateAt >= showAfter {
 		next.Verdict = r.candidate
 	}
-	next.Miss = p.Miss()
+	next.Miss, next.Futile = p.Miss(), p.Load.Found.Futile
 	if p.DataAge >= showAfter {
 		next.Gap = p.Gap
 	}

@@ -30,7 +30,7 @@ func (r *revision) readRecord(c record.Clock) {
 		// Something else has scaled since, so the history is not this count's.
 		r.stored.Settings, r.stored.StartTime = stored.Settings, stored.StartTime
 		r.stored.Memory.ServiceTime, r.stored.Memory.LostAt = stored.Memory.ServiceTime, stored.Memory.LostAt
-		r.stored.Memory.Goal = stored.Memory.Goal
+		r.stored.Memory.Goal, r.stored.Memory.Capacity = stored.Memory.Goal, stored.Memory.Capacity
 	default:
 		r.stored = stored
 	}

@@ -96,6 +96,8 @@ type Decision struct {
 	// Metric is the unit of Load.
 	Metric string  `json:"metric"`
 	Load   float64 `json:"load"`
+	// PodCapacity is the requests a second that a pod was found to manage. It is absent unless pods slow as they fill.
+	PodCapacity float64 `json:"podCapacity,omitempty"`
 	// Demand is the pods that the load needs, after the range and any extra measures.
 	Demand  int32 `json:"demand"`
 	Desired int32 `json:"desired"`

@@ -27,7 +27,7 @@ type Facts struct {
 func (f *Facts) Decision() *Decision {
 	p, d := &f.Plan, &f.Plan.Decision
 	out := &Decision{
-		Metric: metricName(f.Settings.Sizing.Metric), Load: Round(p.Load.Newest),
+		Metric: metricName(f.Settings.Sizing.Metric), Load: Round(p.Load.Newest), PodCapacity: Round(p.Load.Found.Believed()),
 		Demand: d.Ranged, Desired: p.Replicas, Floor: d.Floor.Pods,
 		DataAgeSeconds: Round(f.DataAge.Seconds()), Missing: missing(&f.Plan), Measures: f.Measures(),
 	}

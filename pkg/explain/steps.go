@@ -26,11 +26,7 @@ func (f *Facts) Steps() []Step {
 			steps = append(steps, Step{Rule: string(rule), Pods: pods, Text: text})
 		}
 	}
-	ofDemand := func() string { return f.demand() + beliefs(&f.Plan.Load.Outlook) }
-	if f.Plan.Load.Goal != nil {
-		ofDemand = f.goalDemand
-	}
-	add(rules.ByDemand, d.Demand, ofDemand())
+	add(rules.ByDemand, d.Demand, f.ofDemand())
 	if why := f.retired(); why != "" {
 		steps = append(steps, f.measureSteps()...)
 		add(ruleRetired, d.Buffered, why)
@@ -64,6 +60,19 @@ func (f *Facts) Steps() []Step {
 	return steps
 }
 
+// ofDemand is the first step: the estimate, and what it rests on.
+func (f *Facts) ofDemand() string {
+	l := &f.Plan.Load
+	text := f.demand() + beliefs(&l.Outlook)
+	if l.Goal != nil {
+		text = f.goalDemand()
+	}
+	if l.Found.Futile {
+		text += "; " + Futile
+	}
+	return text
+}
+
 // demand names whichever of the newest load, a recent peak and the mean asks for most.
 func (f *Facts) demand() string {
 	l, z := &f.Plan.Load, &f.Settings.Sizing
@@ -77,6 +86,8 @@ func (f *Facts) demand() string {
 		return "no request, so no pod is needed"
 	case l.Basis == demand.ForFullPods:
 		return fmt.Sprintf("every slot is busy, and an unheard activator may hold a queue: %s, until some are free", pods(l.Pods))
+	case l.Basis == demand.AtCapacity:
+		return f.atCapacity()
 	case l.Pods == 0:
 		return now + ", so no pod is needed"
 	case l.Pods == demand.Pods(l.Counted(), z.Target):

@@ -11,8 +11,8 @@ import (
 
 // requests is what the path goes by, whatever the metric.
 type requests struct {
-	load          float64
-	present, long bool
+	load                 float64
+	present, long, slows bool
 }
 
 // live finishes the Plan: the count to ask for, the phase and the path.
@@ -93,7 +93,7 @@ func (m *Member) choosePath(now time.Duration) {
 	capacity := float64(m.World.Ready) * m.settings.Sizing.Requests().Capacity
 	running := m.World.Ready > 0 && p.Replicas > 0 && (p.Phase == lifecycle.Active || p.Phase == lifecycle.Activating)
 	served := m.path.Serve
-	m.path.Step(now, config, running, m.settings.Sizing.Slots > 0 && m.requests.long, capacity-m.requests.load)
+	m.path.Step(now, config, running, m.settings.Sizing.Slots > 0 && m.requests.long || m.requests.slows, capacity-m.requests.load)
 	if m.path.Serve != served && m.requests.present {
 		// The old source may fall silent before the new one speaks.
 		m.freshness.settledAt = now + demand.Settling + time.Second

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/capacity"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 )
@@ -24,6 +25,8 @@ type Memory struct {
 	ServiceTime time.Duration
 	// Goal is what keeps a wait goal. It goes with each change of count, so only the first outdates a Memory.
 	Goal *goal.Memory
+	// Capacity is what a pod that slows can take.
+	Capacity capacity.Memory
 	// IdleSince is the last request, while the buffer's idle timeout runs.
 	IdleSince *time.Duration
 	// LostAt is when an earlier Memory was found unreadable, while the count holds for that.
@@ -41,7 +44,7 @@ func (s *Scaler) Memory(now time.Duration, replicas int32) Memory {
 	if replicas != s.replicas {
 		h.Moved(now, policy, s.replicas)
 	}
-	m := Memory{Moves: h.Moves, ServiceTime: learned.ServiceTime, Goal: learned.Goal}
+	m := Memory{Moves: h.Moves, ServiceTime: learned.ServiceTime, Goal: learned.Goal, Capacity: learned.Capacity}
 	if policy.Range.IsSet() {
 		m.Demand = &h.Demand
 	}
@@ -66,6 +69,7 @@ func (s *Scaler) Memory(now time.Duration, replicas int32) Memory {
 func (m *Memory) Outdates(stored *Memory) bool {
 	learned := m.ServiceTime > 2*stored.ServiceTime || m.ServiceTime > 0 && 2*m.ServiceTime < stored.ServiceTime
 	learned = learned || m.Goal != nil && (stored.Goal == nil || stored.Goal.Goal != m.Goal.Goal)
+	learned = learned || !m.Capacity.Like(stored.Capacity)
 	return learned || !equal(m.Demand, stored.Demand) || !equal(m.IdleSince, stored.IdleSince) ||
 		outdates(m.Lows, stored.Lows) || outdates(m.Highs, stored.Highs)
 }
@@ -95,7 +99,7 @@ func (s *Scaler) Restore(now time.Duration, m Memory, replicas int32) {
 	if m.Highs != nil {
 		s.history.Highs = rules.Window{Now: m.Highs.Now, Past: slices.Clone(m.Highs.Past)}
 	}
-	learned := demand.Memory{ServiceTime: m.ServiceTime, LastRequest: now, Goal: m.Goal}
+	learned := demand.Memory{ServiceTime: m.ServiceTime, LastRequest: now, Goal: m.Goal, Capacity: m.Capacity}
 	if m.IdleSince != nil {
 		learned.LastRequest = *m.IdleSince
 	}

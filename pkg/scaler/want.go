@@ -34,7 +34,7 @@ func (m *Member) observe(now time.Duration) (o observed) {
 	p, w := &m.Plan, m.surroundings()
 	m.catchUp(now)
 	m.readLoad(now, w, p)
-	m.requests = requests{load: max(p.Load.Newest, p.Load.Mean), present: p.Load.Newest > 0, long: p.Load.Outlook.Long}
+	m.requests = requests{load: max(p.Load.Newest, p.Load.Mean), present: p.Load.Newest > 0, long: p.Load.Outlook.Long, slows: p.Load.Found.Capacity > 0}
 	unseen := p.Gap != NoGap
 	o.extra, o.missing = m.measure(now, w, p)
 	o.missing = o.missing || unseen

@@ -49,7 +49,7 @@ type Load struct {
 	Slots    int32
 	// Fills is how many pods the load would fill in the Revision's metric. It counts where Slots is 0.
 	Fills float64
-	// Working is how many pods the app's own gauges fill. They are busy whatever the requests.
+	// Working is how many pods the app's own gauges fill, or the arrivals at a learned capacity. They are busy whatever is in flight.
 	Working float64
 }
 

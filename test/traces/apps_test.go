@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/headroom-autoscaler/headroom/test/helpers/offline"
@@ -19,17 +20,95 @@ func swings(r *offline.Run, top int) (count int) {
 	return count
 }
 
-// The load needs 2.4 cores. With enough pods it looks like a thirtieth of one pod's target, so
-// they go, and it explodes. On a cluster both classes go from 1 pod to 5 and back, and answer in 20 to 30 s.
-func TestACPUBoundAppWithNoLimitOscillates(t *testing.T) {
-	trace := traffic.Merge(traffic.Poisson(traffic.NewRandom(1, 0), 900*s, steady(12), steady(0.2), 0))
-	ours, theirs := simulate(t, warm(trace, 0, 5*s, "--pods 1 --cores 1"))
+// desired is the fewest and the most pods that were asked for.
+func desired(r *offline.Run) (fewest, most int) {
+	fewest = r.Timeline[0].Desired
+	for _, row := range r.Timeline {
+		fewest, most = min(fewest, row.Desired), max(most, row.Desired)
+	}
+	return fewest, most
+}
+
+// cpuBound needs 2.4 cores. With enough pods it looks like a thirtieth of one pod's target.
+func cpuBound(seed uint64) traffic.Trace {
+	return traffic.Merge(traffic.Poisson(traffic.NewRandom(seed, 0), 1200*s, steady(12), steady(0.2), 0))
+}
+
+// The pods go, and the load explodes. On a cluster the KPA goes from 1 pod to 5 and back, and answers in 20 to 30 s.
+func TestACPUBoundAppOscillatesUnlessItsCapacityIsLearned(t *testing.T) {
+	ours, theirs := simulate(t, warm(cpuBound(1), 0, 5*s, "--pods 1 --cores 1", "learn-capacity", "false"))
 	for class, r := range map[string]*offline.Run{"Headroom": &ours, "the KPA": &theirs} {
 		if p95 := r.LatencySeconds.P95; swings(r, 3) < 4 || peak(r) < 4 || peak(r) > 6 || p95 < 20 || p95 > 30 || r.WaitSeconds.Max > 0 {
 			t.Errorf("%s swings %d times, up to %d pods: %+v", class, swings(r, 3), peak(r), r.Figures)
 		}
 	}
-	if ours, _ = simulate(t, warm(trace, 0, 5*s, "--pods 1")); peak(&ours) != 1 || ours.LatencySeconds.Max != 0.2 {
+	if ours, _ = simulate(t, warm(cpuBound(1), 0, 5*s, "--pods 1")); peak(&ours) != 1 || ours.LatencySeconds.Max != 0.2 {
 		t.Errorf("an app that does not slow takes %d pods: %+v", peak(&ours), ours.Figures)
+	}
+}
+
+func TestACPUBoundAppSettles(t *testing.T) {
+	for seed := range uint64(4) {
+		for name, c := range map[string]struct {
+			slots       int32
+			annotations []string
+		}{
+			"no limit":    {},
+			"a limit":     {slots: 100},
+			"a wait goal": {100, []string{"target-wait", "p95=500ms"}},
+			"a buffer":    {0, []string{"scale-buffer", "1"}},
+			"a range":     {0, []string{"scale-range", "50-85"}},
+			"a rate":      {0, []string{"metric", "rps"}},
+		} {
+			ours, _ := simulate(t, warm(cpuBound(seed), c.slots, 5*s, "--pods 1 --cores 1 --warm-up 5m --for 20m", c.annotations...))
+			if fewest, most := desired(&ours); fewest < 3 || most > 5 || ours.LatencySeconds.P95 > 1.5 {
+				t.Errorf("%s, seed %d: from %d to %d pods, and %+v", name, seed, fewest, most, ours.Figures)
+			}
+		}
+	}
+}
+
+func TestACapacityOutlastsADeploy(t *testing.T) {
+	ours, _ := simulate(t, warm(cpuBound(1), 0, 5*s, "--pods 1 --cores 1 --warm-up 5m --for 20m --deploy-at 8m"))
+	if fewest, _ := desired(&ours); fewest < 3 || ours.LatencySeconds.Max > 2 {
+		t.Errorf("down to %d pods, and %+v", fewest, ours.Figures)
+	}
+}
+
+func TestACapacityOutlastsASleep(t *testing.T) {
+	trace := traffic.Merge(traffic.Poisson(traffic.NewRandom(1, 0), 1800*s, traffic.During(400, 1000, 0, 12), steady(0.2), 0))
+	ours, _ := simulate(t, warm(trace, 0, 5*s, "--pods 1 --cores 1 --warm-up 15m --for 30m"))
+	if asleep, woken := ours.Timeline[0].Desired, ours.Timeline[105].Desired; asleep != 0 || woken < 3 || ours.LatencySeconds.P95 > 1.5 {
+		t.Errorf("%d pods asleep, %d after 5 s, and %+v", asleep, woken, ours.Figures)
+	}
+}
+
+func TestAStalledDatabaseGetsNoMorePodsForTheLearning(t *testing.T) {
+	trace := traffic.Merge(traffic.Poisson(traffic.NewRandom(1, 0), 1200*s, steady(10), traffic.During(300, 420, 10, 0.1), 0.3))
+	ours, _ := simulate(t, warm(trace, 0, 20*s, "--pods 1", "target", "5"))
+	before, _ := simulate(t, warm(trace, 0, 20*s, "--pods 1", "target", "5", "learn-capacity", "false"))
+	if peak(&ours) > peak(&before) || ours.PodSeconds > 1.05*before.PodSeconds || ours.Timeline[1100].Desired != 1 {
+		t.Errorf("up to %d pods and %+v, against %d and %+v", peak(&ours), ours.Figures, peak(&before), before.Figures)
+	}
+}
+
+func TestASeedOfAppsThatSlowAndOfThoseThatPodsCannotHelp(t *testing.T) {
+	var r relief
+	for i, f := range slowingApps {
+		for _, c := range f.cases(1, i, false) {
+			c.relieve(false, &r)
+		}
+	}
+	if r.p95.value() > 0.1 || r.pods.value() > 1 {
+		t.Errorf("%s of the KPA's p95, on %s of its pods", &r.p95, &r.pods)
+	}
+	var h harm
+	for i, f := range blamelessApps {
+		for _, c := range slices.Concat(f.cases(1, len(slowingApps)+i, false), f.cases(1, len(slowingApps)+i, true)) {
+			h.add(c)
+		}
+	}
+	if len(h.over) > 0 {
+		t.Errorf("too many pods: %q", h.over)
 	}
 }

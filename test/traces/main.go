@@ -18,7 +18,8 @@ var (
 	folder    = flag.String("traces", "", "folder of .csv and .csv.gz traces")
 	runs      = flag.Int("runs", 200, "candidates for each class and goal; 0 leaves out the tuned table")
 	seeds     = flag.Uint64("sweep", 0, "print only the sweep, on this many seeds")
-	firstSeed = flag.Uint64("seed", 201, "the sweep's first seed; those below 201 have guided the estimate")
+	slowing   = flag.Uint64("capacity", 0, "print only the apps that slow, and those that pods cannot help, on this many seeds")
+	firstSeed = flag.Uint64("seed", 201, "the first seed of either; those below 201 have guided the estimate")
 	stopTime  = flag.Duration("stop-time", 30*time.Second, "time from an idle pod's deletion until it is gone")
 )
 
@@ -33,6 +34,10 @@ func main() {
 	flag.Parse()
 	if *seeds > 0 {
 		printSweep(*firstSeed, *seeds)
+		return
+	}
+	if *slowing > 0 {
+		printCapacity(*firstSeed, *slowing)
 		return
 	}
 	recorded := recordedRows()

@@ -72,6 +72,7 @@ type stored struct {
 	StartSeconds  int32             `json:"startSeconds,omitempty"`
 	LostAt        *int64            `json:"lostAt,omitempty"`
 	Goal          *learnedGoal      `json:"goal,omitempty"`
+	Capacity      *learnedCapacity  `json:"capacity,omitempty"`
 }
 
 type window struct {
@@ -96,7 +97,7 @@ func Encode(r *Record, c Clock) string {
 	s := stored{
 		Version: version, Replicas: r.Replicas, Settings: r.Settings, Demand: m.Demand,
 		Lows: encodeWindow(m.Lows, c), Highs: encodeWindow(m.Highs, c), ServiceMicros: m.ServiceTime.Microseconds(),
-		StartSeconds: int32(math.Ceil(r.StartTime.Seconds())), Goal: encodeGoal(m.Goal),
+		StartSeconds: int32(math.Ceil(r.StartTime.Seconds())), Goal: encodeGoal(m.Goal), Capacity: encodeCapacity(m.Capacity),
 	}
 	for _, mv := range m.Moves {
 		s.Moves = append(s.Moves, move{c.stamp(mv.At), mv.Low, mv.High})
@@ -142,7 +143,7 @@ func Decode(text string, c Clock) (Record, error) {
 
 	m := scaler.Memory{
 		Demand: s.Demand, Lows: s.Lows.decode(c), Highs: s.Highs.decode(c),
-		ServiceTime: time.Duration(s.ServiceMicros) * time.Microsecond, Goal: s.Goal.decode(),
+		ServiceTime: time.Duration(s.ServiceMicros) * time.Microsecond, Goal: s.Goal.decode(), Capacity: s.Capacity.decode(),
 	}
 	for _, mv := range s.Moves {
 		m.Moves = append(m.Moves, rules.Move{At: c.instant(mv.At), Low: mv.Low, High: mv.High})

@@ -38,6 +38,7 @@ func markExplanations(ctx context.Context, pa *v1alpha1.PodAutoscaler, out *outc
 	markFailures(ctx, pa, out)
 	markRollout(ctx, pa, out)
 	markGoal(ctx, pa, out)
+	markFutile(ctx, pa, out)
 }
 
 func mark(ctx context.Context, pa *v1alpha1.PodAutoscaler, t apis.ConditionType, e explanation) {

@@ -18,7 +18,7 @@ import (
 
 // revisionGauges are our own series for a Revision, live or in shadow.
 type revisionGauges struct {
-	load, queue, dataAge                       gauge
+	load, queue, dataAge, capacity             gauge
 	demand, desired, requested, ready, pending gauge
 	spare, buffer, rollout, floor, ceiling     gauge
 	rule, problem                              gauge
@@ -35,6 +35,7 @@ func newRevisionGauges(r *registry) *revisionGauges {
 		goal:      newGoalGauges(r),
 		load:      r.gauge("headroom.revision.load", "", "The newest load, in the unit of the Revision's metric"),
 		queue:     r.gauge("headroom.revision.queue", "", "Load beyond the full capacity of the ready pods"),
+		capacity:  r.gauge("headroom.revision.capacity", "", "Requests a second that a pod was found to manage; absent unless pods slow as they fill"),
 		dataAge:   r.gauge("headroom.revision.data.age", "s", "Age of the newest complete view of the load"),
 		demand:    pods("demand", "Pods that the load needs, after the range and any extra measures"),
 		desired:   pods("desired", "Pods that Headroom wants, after every rule"),
@@ -90,6 +91,9 @@ func (g *revisionGauges) observe(o metric.Observer, pa *v1alpha1.PodAutoscaler, 
 	o.ObserveFloat64(g.load, newest, at...)
 	o.ObserveFloat64(g.queue, max(0, newest-float64(v.Census.Ready)*capacity), at...)
 	o.ObserveFloat64(g.dataAge, v.DataAge.Seconds(), at...)
+	if perPod := v.Plan.Load.Found.Believed(); perPod > 0 {
+		o.ObserveFloat64(g.capacity, perPod, at...)
+	}
 	g.measures.observe(o, base, v.Measures())
 	g.goal.observe(o, base, v)
 	pods(g.demand, d.Ranged)

@@ -3,6 +3,7 @@ package demand
 import (
 	"math"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/capacity"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
 )
 
@@ -35,6 +36,11 @@ type Estimate struct {
 	Queued   bool
 	Arriving int32
 
+	// Found is what has been learned of a pod's capacity. With one, Rate is the mean arrivals a second,
+	// and Filling the load that would fill pods as far as the newest arrivals do. Mean is raised likewise.
+	Found         capacity.Finding
+	Rate, Filling float64
+
 	Basis Basis
 	// Goal is how waits stand against a wait goal; nil with none, or before any request.
 	Goal *goal.Status
@@ -52,10 +58,12 @@ const (
 	ForGoal
 	// ForFullPods is a guess at the queue that an unheard activator holds for full pods.
 	ForFullPods
+	// AtCapacity is the arrivals, at target utilization of what a pod has been found to manage.
+	AtCapacity
 )
 
 // Counted is the newest load that needs a slot of its own.
-func (d *Estimate) Counted() float64 { return d.Newest - d.Passing }
+func (d *Estimate) Counted() float64 { return max(d.Newest-d.Passing, d.Filling) }
 
 // Pods is how many pods carry load at perPod each. It forgives the rounding
 // error of a mean, saturates, and gives any load at all one pod.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/capacity"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
@@ -101,6 +102,7 @@ type Meter struct {
 	lastRequest  time.Duration
 
 	estimator estimator
+	filling   filling
 	pings     pings
 	observers
 }
@@ -175,7 +177,9 @@ func (m *Meter) Demand(now time.Duration, ready int32, complete bool) Estimate {
 	if ready > 0 {
 		m.pings.discount(&d, newest, m.assumed())
 	}
-	return m.choose(d)
+	d = m.choose(d)
+	m.filling.raise(m.sizing, newest, ready, &d)
+	return d
 }
 
 // DoubtUntil is until when silence may not mean that load has ended. A sound
@@ -207,11 +211,13 @@ type Memory struct {
 	LastRequest time.Duration
 	// Goal is what keeps a wait goal; nil is not known yet.
 	Goal *goal.Memory
+	// Capacity is what a pod that slows can take.
+	Capacity capacity.Memory
 }
 
 // Memory returns what the Meter has learned.
 func (m *Meter) Memory() Memory {
-	return Memory{ServiceTime: m.estimator.serviceTime(), LastRequest: m.lastRequest, Goal: m.goalMemory()}
+	return Memory{ServiceTime: m.estimator.serviceTime(), LastRequest: m.lastRequest, Goal: m.goalMemory(), Capacity: m.filling.memory()}
 }
 
 // Legacy is what a Meter has learned that holds for another Revision too. That leaves out a stall.
@@ -229,6 +235,7 @@ func (m *Meter) Legacy() Memory {
 func (m *Meter) Restore(mem Memory, pods int32) {
 	m.restoreGoal(mem.Goal, pods)
 	m.estimator.assumeServiceTime(mem.ServiceTime)
+	m.filling.restore(mem.Capacity)
 	if m.lastRequest == m.born {
 		m.lastRequest = min(mem.LastRequest, m.born)
 	}
@@ -302,6 +309,7 @@ func (m *Meter) closeSecond() {
 	m.open.lone = m.open.arrivals <= 2 && (m.open.concurrency < 1 || m.assumed())
 	if m.opened >= m.born+Settling {
 		m.estimator.observe(m.sizing, m.open)
+		m.filling.observe(m.sizing, m.open, &m.estimator)
 	}
 	m.pings.observe(m.open)
 	m.observe(m.open)

@@ -23,6 +23,8 @@ type Sizing struct {
 	Slots int32
 	// Window is how far back demand looks.
 	Window time.Duration
+	// Learn is set if pods that slow as they fill are also sized by what they are found to manage.
+	Learn bool
 	// Goal, if set, decides the demand in place of Target.
 	Goal goal.Goal
 	// Extra is the measures beside the Metric, and Endpoint where their gauges are.

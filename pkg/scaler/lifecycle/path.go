@@ -26,12 +26,12 @@ func NewPath(now time.Duration, serve bool) Path { return Path{Serve: serve, tig
 // Step keeps the activator in the path unless the ready pods have free room
 // for the burst capacity. running is false with no ready pod, or on the way to zero.
 //
-// long says that requests are long and pods have a concurrency limit. Only the
-// activator knows which pods have a free slot: without it, a request can queue
-// behind an hour-long connection while other pods are free.
-func (p *Path) Step(now time.Duration, c *Config, running, long bool, free float64) {
+// balance says that it matters which pod gets a request: requests are long and pods have a
+// concurrency limit, or pods slow as they fill. Only the activator knows which pods have room:
+// without it, a request can queue behind an hour-long connection while other pods are free.
+func (p *Path) Step(now time.Duration, c *Config, running, balance bool, free float64) {
 	switch {
-	case long && !c.BurstCapacitySet:
+	case balance && !c.BurstCapacitySet:
 		p.Serve, p.tightAt = false, now
 	case !running || c.BurstCapacity < 0 || c.BurstCapacity > 0 && free < c.BurstCapacity:
 		p.Serve, p.tightAt = false, now

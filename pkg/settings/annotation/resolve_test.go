@@ -38,7 +38,7 @@ var approx = cmpopts.EquateApprox(1e-12, 0)
 
 func TestDefaults(t *testing.T) {
 	want := Resolved{Settings: scaler.Settings{
-		Sizing:    demand.Sizing{Capacity: 100, Target: 70, Window: time.Minute},
+		Sizing:    demand.Sizing{Capacity: 100, Target: 70, Window: time.Minute, Learn: true},
 		Policy:    rules.Policy{Initial: 1, UpRate: 1000, DownRate: 2},
 		Lifecycle: lifecycle.Config{Grace: 30 * time.Second, ProgressDeadline: 10 * time.Minute, BurstCapacity: 211, ActivatorCapacity: 100},
 	}}
@@ -50,7 +50,7 @@ func TestDefaults(t *testing.T) {
 func TestEveryKey(t *testing.T) {
 	good := values{
 		"metric": "rps", "scale-buffer": "2, 20%", "scale-buffer-idle-timeout": "10m", "scale-range": "30-75",
-		"scale-up-velocity": "4/15s", "scale-down-velocity": "disabled", "scale-up-delay": "30s",
+		"scale-up-velocity": "4/15s", "scale-down-velocity": "disabled", "scale-up-delay": "30s", "learn-capacity": "false",
 	}
 	pa := newPA(5, values{
 		"minScale": "2", "maxScale": "9", "initialScale": "3", "activation-scale": "4", "target": "50",
@@ -110,5 +110,19 @@ func TestPodAutoscalerFor(t *testing.T) {
 	svc.Spec.Template.Annotations = prefixed(values{"scale-buffer": "1"})
 	if diff := cmp.Diff(resolve(4, values{"scale-buffer": "1"}), Resolve(PodAutoscalerFor(&svc), DefaultCluster(), nil)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestLearningIsOnUnlessItIsTurnedOff(t *testing.T) {
+	for value, want := range map[string]bool{"true": true, "false": false, " False ": false} {
+		if r := resolve(0, values{"learn-capacity": value}); r.Settings.Sizing.Learn != want || len(r.Errors)+len(r.Warnings) > 0 {
+			t.Errorf("%q gives %+v", value, r)
+		}
+	}
+	if r := resolve(0, values{"learn-capacity": "never"}); !r.Settings.Sizing.Learn || len(r.Errors) != 1 {
+		t.Errorf("a bad value gives %+v", r)
+	}
+	if r := resolve(0, values{"learn-capacity": "true", "metric": "cpu"}); r.Settings.Sizing.Learn || len(r.Warnings) != 1 {
+		t.Errorf("beside cpu it gives %+v", r)
 	}
 }

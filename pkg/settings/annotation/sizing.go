@@ -26,7 +26,9 @@ func (r *reader) sizing(slots int64, c *autoscalerconfig.Config, p *rules.Policy
 		Window: readOr(r, keyWindow, duration(autoscaling.WindowMin, autoscaling.WindowMax), c.StableWindow),
 	}
 	s.Metric, _ = read(r, keyMetric, parseMetric)
+	s.Learn = readOr(r, keyLearn, parseSwitch, true) && s.Metric != observe.CPU
 	if s.Metric == observe.CPU {
+		r.warn(keyLearn, "has no effect: the metric cpu shows how full a pod is")
 		return r.cpuSizing(s, &p.Range)
 	}
 
