@@ -22,12 +22,13 @@ const (
 
 // storedRecord is the part of a Deployment's record that tests wait for.
 type storedRecord struct {
-	Version  int `json:"v"`
-	Replicas int
-	Settings map[string]string
-	Demand   int
-	Goal     json.RawMessage
-	Highs    struct{ Past []json.RawMessage }
+	Version        int `json:"v"`
+	Replicas       int
+	Settings       map[string]string
+	Demand         int
+	ServiceMicros  int
+	Goal, Capacity json.RawMessage
+	Highs          struct{ Past []json.RawMessage }
 }
 
 func waitRecord(r *rig.Rig, revision *rig.Revision, what string, done func(storedRecord) bool) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
 // Call is one request of a Steady load.
@@ -30,14 +32,32 @@ type Steady struct {
 // Steady sends requests at an even rate a second until Stop, each of which the app holds for work.
 func (s *Service) Steady(rate float64, work time.Duration) *Steady {
 	s.rig.T.Helper()
+	return s.send(work, func() float64 { return 1 / rate })
+}
+
+// Random is Steady with independent arrivals. They are the same in every run.
+func (s *Service) Random(rate float64, work time.Duration) *Steady {
+	s.rig.T.Helper()
+	random := traffic.NewRandom(1, 0)
+	return s.send(work, func() float64 { return random.ExpFloat64() / rate })
+}
+
+// send sends a request after each gap, in seconds.
+func (s *Service) send(work time.Duration, gap func() float64) *Steady {
+	s.rig.T.Helper()
 	s.Host()
 	ctx, cancel := context.WithCancel(s.rig.Ctx)
 	var running sync.WaitGroup
 	l := &Steady{stop: func() { cancel(); running.Wait() }}
 	s.rig.T.Cleanup(l.stop)
 	running.Go(func() {
-		for tick := time.Tick(time.Duration(float64(time.Second) / rate)); ctx.Err() == nil; <-tick {
+		for next := time.Now(); ctx.Err() == nil; time.Sleep(time.Until(next)) {
 			running.Go(func() { l.call(s, work) })
+			// Requests that a busy machine has made a second late are left out, and not sent at once.
+			if time.Since(next) > time.Second {
+				next = time.Now()
+			}
+			next = next.Add(time.Duration(gap() * float64(time.Second)))
 		}
 	})
 	return l

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -18,8 +19,32 @@ func (s *Service) Computes() *Service {
 	return s
 }
 
+// Backend stands for a database that serves one request at a time, however many pods call it.
+type Backend struct {
+	mu   sync.Mutex
+	free time.Time
+}
+
+// Take queues some work, and returns how long it will be until that is done.
+func (b *Backend) Take(work time.Duration) time.Duration {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now := time.Now()
+	b.free = now.Add(max(b.free.Sub(now), 0) + work)
+	return b.free.Sub(now)
+}
+
+// Behind makes the app hold each request of Play and Steady for as long as a Backend would.
+func (s *Service) Behind(b *Backend) *Service {
+	s.backend = b
+	return s
+}
+
 // work is the query of a request that takes d on an idle pod.
 func (s *Service) work(d time.Duration) string {
+	if s.backend != nil {
+		d = s.backend.Take(d)
+	}
 	if s.cpuLimit > 0 {
 		return fmt.Sprintf("cpu=%dus", d.Microseconds()*s.cpuLimit/1000)
 	}
