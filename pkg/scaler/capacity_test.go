@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/capacity"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
@@ -73,6 +74,22 @@ func TestATakeoverKeepsThePodsOfALearnedCapacity(t *testing.T) {
 				t.Fatalf("%v after it began: %d pods %d s after the takeover, where there were %d", after, p.Replicas, second+1, pods)
 			}
 		}
+	}
+}
+
+// The leader takes a new Revision over as soon as it sees it, and finds no record.
+func TestASuccessorKeepsItsForerunnersCapacityUntilARecordWithdrawsIt(t *testing.T) {
+	old := newSlowing(true)
+	next := Recover(old.now, *old.Settings(), Found{}, Memory{}, 1)
+	next.Inherit(old.now, old.Scaler)
+	next.TakeOver(old.now, Found{}, Memory{}, 1)
+	stored := next.Memory(old.now, 1)
+	if want := old.Memory(old.now, 4).Capacity; stored.Capacity != want || want.Capacity == 0 {
+		t.Errorf("it has %+v, and its forerunner %+v", stored.Capacity, want)
+	}
+	stored.Capacity = capacity.Memory{}
+	if next.Restore(old.now, stored, 1); next.Memory(old.now, 1).Capacity.Capacity != 0 {
+		t.Error("it keeps a capacity that the leader has dropped")
 	}
 }
 

@@ -235,7 +235,10 @@ func (m *Meter) Legacy() Memory {
 func (m *Meter) Restore(mem Memory, pods int32) {
 	m.restoreGoal(mem.Goal, pods)
 	m.estimator.assumeServiceTime(mem.ServiceTime)
-	m.filling.restore(mem.Capacity)
+	// A Meter that has timed no request cannot have found a capacity false.
+	if mem.Capacity.Capacity > 0 || mem.ServiceTime > 0 {
+		m.filling.restore(mem.Capacity)
+	}
 	if m.lastRequest == m.born {
 		m.lastRequest = min(mem.LastRequest, m.born)
 	}
