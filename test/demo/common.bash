@@ -24,7 +24,7 @@ url_of() {
   kubectl -n "$namespace" wait --for=condition=Ready --timeout=3m "service.serving.knative.dev/$1" >/dev/null
   url=$(kubectl -n "$namespace" get "service.serving.knative.dev/$1" -o jsonpath='{.status.url}')
   # Traefik reports a Route ready a moment before it serves it. Knative's probe does not count as load.
-  curl -fs -o /dev/null --retry 30 --retry-delay 1 --retry-all-errors -H 'K-Network-Probe: probe' -H 'K-Network-Hash: override' "$url" ||
+  curl -fs -o /dev/null --retry 30 --retry-delay 1 --retry-all-errors -H 'K-Network-Probe: probe' -H 'K-Network-Hash: override' "$url" 2>/dev/null ||
     { echo "demo: the ingress does not serve $1" >&2 && exit 1; }
   echo "$url"
 }

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/headroom-autoscaler/headroom/test/helpers/offline"
@@ -20,10 +23,10 @@ func swings(r *offline.Run, top int) (count int) {
 	return count
 }
 
-// desired is the fewest and the most pods that were asked for.
+// desired is the fewest and the most pods that were asked for, after five minutes.
 func desired(r *offline.Run) (fewest, most int) {
-	fewest = r.Timeline[0].Desired
-	for _, row := range r.Timeline {
+	fewest = math.MaxInt
+	for _, row := range r.Timeline[300:] {
 		fewest, most = min(fewest, row.Desired), max(most, row.Desired)
 	}
 	return fewest, most
@@ -52,19 +55,28 @@ func TestACPUBoundAppSettles(t *testing.T) {
 		for name, c := range map[string]struct {
 			slots       int32
 			annotations []string
+			spare       int
 		}{
 			"no limit":    {},
 			"a limit":     {slots: 100},
-			"a wait goal": {100, []string{"target-wait", "p95=500ms"}},
-			"a buffer":    {0, []string{"scale-buffer", "1"}},
-			"a range":     {0, []string{"scale-range", "50-85"}},
-			"a rate":      {0, []string{"metric", "rps"}},
+			"a wait goal": {slots: 100, annotations: []string{"target-wait", "p95=500ms"}},
+			"a buffer":    {annotations: []string{"scale-buffer", "1"}, spare: 1},
+			"a range":     {annotations: []string{"scale-range", "50-85"}},
+			"a rate":      {annotations: []string{"metric", "rps"}},
 		} {
 			ours, _ := simulate(t, warm(cpuBound(seed), c.slots, 5*s, "--pods 1 --cores 1 --warm-up 5m --for 20m", c.annotations...))
-			if fewest, most := desired(&ours); fewest < 3 || most > 5 || ours.LatencySeconds.P95 > 1.5 {
+			if fewest, most := desired(&ours); fewest < 3+c.spare || most > 5+c.spare || ours.LatencySeconds.P95 > 1.5 {
 				t.Errorf("%s, seed %d: from %d to %d pods, and %+v", name, seed, fewest, most, ours.Figures)
 			}
 		}
+	}
+}
+
+func TestWorkThatTurnsHeavierSoonAfterALessonGetsMorePods(t *testing.T) {
+	trace := traffic.Merge(traffic.Poisson(traffic.NewRandom(1, 0), 1200*s, steady(12), traffic.During(0, 500, 0.2, 0.45), 0))
+	ours, _ := simulate(t, warm(trace, 0, 5*s, "--pods 1 --cores 1 --warm-up 5m --for 20m"))
+	if fewest, _ := desired(&ours); fewest < 3 || ours.LatencySeconds.P95 > 5 {
+		t.Errorf("down to %d pods, and %+v", fewest, ours.Figures)
 	}
 }
 
@@ -78,7 +90,7 @@ func TestACapacityOutlastsADeploy(t *testing.T) {
 func TestACapacityOutlastsASleep(t *testing.T) {
 	trace := traffic.Merge(traffic.Poisson(traffic.NewRandom(1, 0), 1800*s, traffic.During(400, 1000, 0, 12), steady(0.2), 0))
 	ours, _ := simulate(t, warm(trace, 0, 5*s, "--pods 1 --cores 1 --warm-up 15m --for 30m"))
-	if asleep, woken := ours.Timeline[0].Desired, ours.Timeline[105].Desired; asleep != 0 || woken < 3 || ours.LatencySeconds.P95 > 1.5 {
+	if asleep, woken := ours.Timeline[990].Desired, ours.Timeline[1005].Desired; asleep != 0 || woken < 3 || ours.LatencySeconds.P95 > 1.5 {
 		t.Errorf("%d pods asleep, %d after 5 s, and %+v", asleep, woken, ours.Figures)
 	}
 }
@@ -110,5 +122,45 @@ func TestASeedOfAppsThatSlowAndOfThoseThatPodsCannotHelp(t *testing.T) {
 	}
 	if len(h.over) > 0 {
 		t.Errorf("too many pods: %q", h.over)
+	}
+}
+
+// After a deploy or a wake, the load of long requests grows for as long as they take, just as that of full pods does.
+func TestLongRequestsThatHaveJustBegunGetNoTrial(t *testing.T) {
+	for seed := range uint64(40) {
+		d := dice{traffic.NewRandom(seed, 1)}
+		rate, service := d.between(0.5, 30), d.between(2, 60)
+		trace := traffic.Merge(traffic.Poisson(d.Rand, 400*s, steady(rate), steady(service), d.between(0.05, 1.2)))
+		flags := fmt.Sprintf("--pods %.0f", math.Ceil(rate*service/70))
+		ours, _ := simulate(t, warm(trace, 0, 30*s, flags))
+		if before, _ := simulate(t, warm(trace, 0, 30*s, flags, "learn-capacity", "false")); ours.PodSeconds > before.PodSeconds {
+			t.Errorf("%.1f a second of %.0f s take %.2f times the pods", rate, service, ours.PodSeconds/before.PodSeconds)
+		}
+	}
+}
+
+// In each of these, answers turn slow and then quick again as pods come, though the pods were not full.
+func TestCoincidencesTeachNoCapacity(t *testing.T) {
+	for _, c := range []struct {
+		why, kind string
+		seed      uint64
+		rest      string
+	}{
+		{"requests turn long", "slowdown", 1, "0, start 3s, --patience 0"},
+		{"streams join short requests", "streams among short", 3, "0, start 3m0s, --patience 0"},
+		{"errors were quick", "outage that fails fast", 2, "0, start 3m0s, --patience 0"},
+		{"a batch ends", "batches", 2, "0, start 3s, --backend-limit"},
+		{"a burst ends", "random bursts", 1, "8, start 3s, --backend-limit"},
+		{"an earlier pile drains", "pulses, 2-6 min", 5, "8, start 30s, --backend-limit"},
+		{"requests turn short again", "slowdown", 5, "0, start 3s, --slowdown"},
+	} {
+		kind := slices.IndexFunc(traffic.Kinds, func(k traffic.Kind) bool { return k.Name == c.kind })
+		cases := sweepCases(c.seed, kind, slices.Concat(simpleWorlds, hardWorlds))
+		swept := cases[slices.IndexFunc(cases, func(s sweepCase) bool { return strings.Contains(s.name, "concurrency "+c.rest) })].Case
+		ours, _ := simulate(t, swept)
+		swept.Annotations = map[string]string{"learn-capacity": "false"}
+		if before, _ := simulate(t, swept); ours.PodSeconds > 1.15*before.PodSeconds {
+			t.Errorf("%s: learning takes %.2f times the pods", c.why, ours.PodSeconds/before.PodSeconds)
+		}
 	}
 }

@@ -63,7 +63,7 @@ type world struct {
 }
 
 var (
-	// simpleWorlds guided Headroom's estimate, and hardWorlds did not.
+	// In simpleWorlds every request takes as long as the trace says, and is sent once.
 	simpleWorlds = []world{
 		{name: "callers who wait", flags: func(*drawn) string { return "--patience 0" }},
 		{name: "callers who give up", flags: func(d *drawn) string { return fmt.Sprintf("--patience %d", d.patience) }},

@@ -81,7 +81,9 @@ func (f *filling) raise(z Sizing, newest flow, ready int32, d *Estimate) {
 		d.Need, d.Present, d.Filling = max(d.Need, min(r.Need, sure)), max(d.Present, min(r.Present, most)), asLoad(r.Counted())
 	}
 	d.Peak, d.Pods = max(d.Peak, min(r.Peak, most)), max(d.Pods, min(r.Pods, most))
-	d.Lasting, d.Arriving = max(d.Lasting, min(r.Lasting, sure)), max(d.Arriving, min(r.Pods, sure))
+	if d.Lasting = max(d.Lasting, min(r.Lasting, sure)); d.Found.Believed() > 0 {
+		d.Arriving = max(d.Arriving, r.Pods)
+	}
 	d.Held, d.Mean, d.Rate = d.Pods-unheld, max(d.Mean, asLoad(r.Mean)), r.Mean
 	if d.Pods > before {
 		d.Basis, f.added = AtCapacity, max(0, min(d.Pods, ready+d.Outlook.Starting)-before)

@@ -72,8 +72,10 @@ func (b *belief) established() bool    { return b.Capacity == 0 || b.held >= est
 func (b *belief) expects(s spell) bool { return b.Capacity > 0 && s.pressure() >= full*b.Capacity }
 
 // refutedBy reports whether a new belief's pods are slow again, at a rate that they were thought to have made quick.
+// If they fall far behind, the work may have become heavier. A proven belief then stays until a trial has failed.
 func (b *belief) refutedBy(t *trial) bool {
-	return !b.established() && t.suspect && !t.expected && t.before.pressure() <= gain*b.rate/b.pods
+	behind := !b.unproven() && gain*t.before.ended < t.before.arrived
+	return !b.established() && !behind && t.suspect && !t.expected && t.before.pressure() <= gain*b.rate/b.pods
 }
 
 // review raises the capacity of pods that can do more, after a calm time in which it cost pods.

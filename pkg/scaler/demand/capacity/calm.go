@@ -28,10 +28,20 @@ func (c *calm) end() {
 	c.open = spell{}
 }
 
-// managed is the most requests a second that a pod has been seen to answer, of a kind that takes some seconds.
+// managed is the most requests a second that a pod has been seen to answer, of a kind that takes some seconds or longer.
 func (c *calm) managed(answer float64) (most float64) {
 	for _, s := range [...]*spell{&c.busiest, &c.latest} {
-		if s.seconds > 0 && near(answer, s.longest(), alike) {
+		if s.seconds > 0 && answer <= alike*s.longest() {
+			most = max(most, s.throughput())
+		}
+	}
+	return most
+}
+
+// borne is the most requests a second that a pod has been seen to answer, of any kind.
+func (c *calm) borne() (most float64) {
+	for _, s := range [...]*spell{&c.busiest, &c.latest} {
+		if s.seconds > 0 {
 			most = max(most, s.throughput())
 		}
 	}

@@ -112,10 +112,12 @@ func (l *Learner) judge(s spell) {
 	switch {
 	case !l.trying && slow:
 		l.calm.end()
-		l.trying, l.trial = true, trial{expected: l.belief.expects(s), asks: l.thrift.allows(), doubts: l.thrift.failures}
-		t.suffer(s, l.pace.limit())
+		l.trying, l.trial = true, trial{expected: l.belief.expects(s), borne: l.calm.borne(), doubts: l.thrift.failures}
+		l.suffer(s)
 	case !l.trying:
 		l.reconsider(s)
+	case t.abates(s):
+		l.conclude(passed)
 	case t.eased:
 		l.conclude(t.recover(s, l.previous.Starting > 0))
 	case t.passes(s, &l.pace):
@@ -123,13 +125,31 @@ func (l *Learner) judge(s spell) {
 	case t.expected && !l.belief.expects(s):
 		t.ease(s)
 	default:
-		t.asks = l.thrift.allows()
-		t.suffer(s, l.pace.limit())
+		l.suffer(s)
 	}
 	if l.trying && l.belief.refutedBy(t) {
 		l.recant()
 		t.asks, l.futile = false, true
 	}
+}
+
+// suffer takes in a slow spell on a trial's first pods.
+func (l *Learner) suffer(s spell) {
+	t := &l.trial
+	t.suffer(s, l.pace.limit())
+	warranted := l.warranted()
+	if t.asks = warranted && l.thrift.allows(); !warranted && t.course.steady {
+		l.pace.raise(s)
+		l.conclude(passed)
+	}
+}
+
+// warranted reports whether the pods may be the cause of a trial's slow answers. If they have taken as many
+// requests before, the requests have changed. That matters only if they fall behind: far, unless they are known to fill.
+func (l *Learner) warranted() bool {
+	t := &l.trial
+	busier := full*t.leastPressure() > t.borne && t.before.fills(l.pace.quick)
+	return busier || t.course.stuck || t.course.behind && l.belief.Capacity > 0
 }
 
 // reconsider holds the belief against a spell of answers that are not slow.

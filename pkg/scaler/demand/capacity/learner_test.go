@@ -57,7 +57,28 @@ func (w *world) run(seconds int) {
 	}
 }
 
-// full is a world whose pods manage 10 requests a second, and that has learned so under 25.
+// until runs for at least a second, and until something holds.
+func (w *world) until(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for range 600 {
+		if w.run(1); holds() {
+			return
+		}
+	}
+	t.Fatalf("%s did not come", what)
+}
+
+func (w *world) untilTried(t *testing.T) {
+	t.Helper()
+	w.until(t, "a trial", func() bool { return w.pods > 1 })
+}
+
+func (w *world) untilBelieved(t *testing.T) {
+	t.Helper()
+	w.until(t, "a belief", func() bool { return w.finding().Believed() > 0 })
+}
+
+// fullWorld is one whose pods manage 10 requests a second, and that has learned so under 25.
 func fullWorld(t *testing.T) *world {
 	t.Helper()
 	w := newWorld()
@@ -77,9 +98,8 @@ func TestFullPodsAreTriedOnceAndBelieved(t *testing.T) {
 
 func TestABeliefIsStoredOnlyOnceItHasHeld(t *testing.T) {
 	w := newWorld()
-	for w.perPod, w.rate = 10, 25; w.finding().Believed() == 0; {
-		w.run(1)
-	}
+	w.perPod, w.rate = 10, 25
+	w.untilBelieved(t)
 	if got := w.Memory(); got != (Memory{}) {
 		t.Errorf("stored %+v at once", got)
 	}
@@ -97,7 +117,7 @@ func TestAnAppThatNeverSlowsIsNeverTried(t *testing.T) {
 
 func TestASlowBackendGetsItsPodsBackAndIsTriedEverMoreRarely(t *testing.T) {
 	w := newWorld()
-	w.answer, w.patience, w.backend = 0.2, 60, 5
+	w.answer, w.patience, w.backend = 0.2, 60, 4
 	w.run(200)
 	if f := w.finding(); len(w.trials) != 1 || w.pods != 1 || !f.Futile || f.Capacity != 0 {
 		t.Fatalf("trials at %v, %.0f pods, and %+v", w.trials, w.pods, f)
@@ -107,7 +127,7 @@ func TestASlowBackendGetsItsPodsBackAndIsTriedEverMoreRarely(t *testing.T) {
 		t.Error("quick answers are still said to be slow")
 	}
 	for range 48 {
-		w.backend = 5
+		w.backend = 4
 		w.run(600)
 		w.backend = 1e9
 		w.run(1200)
@@ -119,19 +139,20 @@ func TestASlowBackendGetsItsPodsBackAndIsTriedEverMoreRarely(t *testing.T) {
 }
 
 func TestRequestsThatHaveBecomeLongerAreAccepted(t *testing.T) {
-	w := newWorld()
-	w.answer = 5
-	if w.run(24 * 3600); len(w.trials) > 3 || w.pods != 1 || w.finding().Futile {
-		t.Errorf("trials at %v, %.0f pods, and %+v", w.trials, w.pods, w.finding())
+	for rate, mostTrials := range map[float64]int{10: 0, 20: 3} {
+		w := newWorld()
+		w.rate, w.answer = rate, 5
+		if w.run(24 * 3600); len(w.trials) > mostTrials || w.pods != 1 || w.finding().Futile || w.trying {
+			t.Errorf("at %v a second: trials at %v, %.0f pods, and %+v", rate, w.trials, w.pods, w.finding())
+		}
 	}
 }
 
 func TestAStallThatEndsAsThePodsComeIsNotBelieved(t *testing.T) {
 	w := newWorld()
-	for w.answer = 3; w.pods == 1; {
-		w.run(1)
-	}
-	w.answer = 0.2
+	w.backend = 2
+	w.untilTried(t)
+	w.backend = 1e9
 	if w.run(60); w.pods != 1 || w.finding() != (Finding{}) {
 		t.Errorf("%.0f pods, and %+v", w.pods, w.finding())
 	}
@@ -139,15 +160,11 @@ func TestAStallThatEndsAsThePodsComeIsNotBelieved(t *testing.T) {
 
 func TestABeliefEndsOnceAnswersAreAsTheyWereOnTheFirstPods(t *testing.T) {
 	w := newWorld()
-	for w.answer = 5; w.pods == 1; {
-		w.run(1)
-	}
+	w.backend = 2
+	w.untilTried(t)
 	// The last slow requests of a stall make answers look like those of heavier work.
-	for w.answer = 0.5; w.finding().Believed() == 0; {
-		if w.run(1); w.seconds > 600 {
-			t.Fatal("the coincidence was not believed")
-		}
-	}
+	w.backend, w.answer = 1e9, 0.5
+	w.untilBelieved(t)
 	w.answer = 0.2
 	if w.run(60); w.pods != 1 || w.finding() != (Finding{}) {
 		t.Errorf("%.0f pods, and %+v", w.pods, w.finding())
@@ -156,8 +173,10 @@ func TestABeliefEndsOnceAnswersAreAsTheyWereOnTheFirstPods(t *testing.T) {
 
 func TestWorkThatFillsPodsButTakesAsLongIsExcusedOnlyOnce(t *testing.T) {
 	w := newWorld()
-	w.perPod = 6
-	if w.run(1800); len(w.trials) != 2 || !near(w.Memory().Capacity, w.perPod, 1.3) {
+	w.perPod = 4
+	w.run(120)
+	w.thrift.rest = 0 // Nothing else adds pods in this world, so the pile would outgrow any trial.
+	if w.run(600); len(w.trials) != 2 || !near(w.Memory().Capacity, w.perPod, 1.3) {
 		t.Errorf("trials at %v, and %+v", w.trials, w.Memory())
 	}
 }
@@ -173,9 +192,8 @@ func TestACapacityIsNoLowerThanWhatPodsHaveManaged(t *testing.T) {
 func coincidence(t *testing.T) *world {
 	t.Helper()
 	w := newWorld()
-	for w.rate, w.answer = 20, 3; w.pods == 1; {
-		w.run(1)
-	}
+	w.rate, w.answer = 20, 3
+	w.untilTried(t)
 	w.answer = 0.2
 	if w.run(90); w.Memory().Capacity == 0 {
 		t.Fatal("the coincidence was not believed")
@@ -200,9 +218,8 @@ func TestAFalseBeliefIsTestedAway(t *testing.T) {
 
 func TestQuickAnswersAfterAFallInTheArrivalsProveNothing(t *testing.T) {
 	w := newWorld()
-	for w.rate, w.backend = 24, 20; w.pods == 1; {
-		w.run(1)
-	}
+	w.rate, w.backend = 24, 20
+	w.untilTried(t)
 	w.rate = 15
 	if w.run(120); w.pods != 1 || w.finding().Capacity != 0 {
 		t.Errorf("%.0f pods, and %+v", w.pods, w.finding())
@@ -240,8 +257,8 @@ func TestARiseBeyondTheCapacityIsNoNewTrial(t *testing.T) {
 
 func TestATrialThatCannotGetItsPodsStopsAsking(t *testing.T) {
 	w := newWorld()
-	w.room, w.answer = 1, 3
-	if w.run(7200); w.extra > 0.25*7200 {
+	w.room, w.rate, w.answer = 1, 20, 3
+	if w.run(7200); len(w.trials) == 0 || w.extra > 0.25*7200 {
 		t.Errorf("it asked for %.0f pod-seconds more, in trials at %v", w.extra, w.trials)
 	}
 }

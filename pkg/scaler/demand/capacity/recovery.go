@@ -76,6 +76,8 @@ func (t *trial) whyQuicker() verdict {
 	switch {
 	case t.futile:
 		return useless
+	case t.settled.pressure() >= t.before.pressure(), !t.before.fills(t.settled.longest()):
+		// The first pods were slow from an earlier pile, and were not full.
 	case t.settled.reaches(t.before.rate()), t.doubts == 0 && t.gained(t.whole):
 		return helped
 	}

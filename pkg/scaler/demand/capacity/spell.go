@@ -57,6 +57,9 @@ func (s *spell) reaches(rate float64) bool {
 	return s.rate()+deviations*math.Sqrt(rate/s.seconds) >= full*rate
 }
 
+// fills reports whether the arrivals may have filled the pods, where a quick answer takes some seconds. A pod takes one request at least.
+func (s *spell) fills(quick float64) bool { return s.pressure()*quick >= full }
+
 // throughput is the requests that each pod answered in a second.
 func (s *spell) throughput() float64 { return max(s.ended, 0) / s.podSeconds }
 

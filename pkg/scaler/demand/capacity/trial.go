@@ -6,8 +6,6 @@ const (
 	// Pods are suspected of being full once answers have been slow for suspectSeconds, and their
 	// delay comes to suspectRequests slow answers. A queue's chance excursions are smaller.
 	suspectSeconds, suspectRequests = 8, 100
-	// stuckSeconds of a growing load do as well, where no quick answer has been seen.
-	stuckSeconds = 12
 	// A trial asks for growth times the pods, or more if their throughput calls for it.
 	// It is judged once there are judgedGrowth times as many, for whatever reason.
 	growth, judgedGrowth = 2, 1.4
@@ -25,11 +23,14 @@ type trial struct {
 	expected bool
 	// asks is set if it may add pods, and suspect once it is worth doing so.
 	asks, suspect bool
+	// borne is the highest pressure that the pods have taken without turning slow.
+	borne float64
 	// doubts is how many trials have failed before it.
 	doubts int
 
 	// before is the time on the first pods, and last the latest spell of a growing pile.
 	before, last, whole spell
+	course              course
 	// onset is the least that the pressure was as answers turned slow, and delay the request-seconds beyond slow answers.
 	onset, delay float64
 	// served is what a full pod was seen to answer in a second.
@@ -47,7 +48,6 @@ func (t *trial) doubt() float64 { return float64(1 + min(t.doubts, mostDoubts)) 
 // suffer takes in a spell on the first pods. limit is the time from which an answer is slow; 0 is not known.
 func (t *trial) suffer(s spell, limit float64) {
 	b := &t.before
-	stuck := b.seconds >= stuckSeconds && b.ended >= 1 && b.piling() && !t.gained(s)
 	if s.pods() < t.last.pods() {
 		*b = spell{}
 	}
@@ -55,10 +55,22 @@ func (t *trial) suffer(s spell, limit float64) {
 	t.whole.add(s)
 	t.last, t.served = s, s.throughput()
 	t.delay += s.busy - limit*max(s.entered, s.ended)
+	t.course.observe(s)
 	if !t.suspect {
-		t.onset = b.pressure() - deviations*math.Sqrt(b.arrived)/b.podSeconds
-		t.suspect = limit == 0 && stuck || limit > 0 && b.seconds >= suspectSeconds && t.delay >= suspectRequests*limit
+		t.onset = t.leastPressure()
+		t.suspect = limit == 0 && t.course.stuck || limit > 0 && b.seconds >= suspectSeconds && t.delay >= suspectRequests*limit
 	}
+}
+
+// leastPressure is the lowest that the pressure on the first pods is likely to have been.
+func (t *trial) leastPressure() float64 {
+	return t.before.pressure() - deviations*math.Sqrt(t.before.arrived)/t.before.podSeconds
+}
+
+// abates reports whether a spell has far fewer arrivals than the first pods had. Any pods would then recover.
+func (t *trial) abates(s spell) bool {
+	expected := t.before.arrived / t.before.seconds * s.seconds / relief
+	return s.arrived < expected-deviations*math.Sqrt(expected)
 }
 
 // passes reports whether a spell shows the slow answers to be ending with no help.
