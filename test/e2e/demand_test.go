@@ -22,6 +22,26 @@ func TestASlowdownIsMetThoughCallersGiveUp(t *testing.T) {
 	}
 }
 
+// The KPA would order a pod for every 3.5 of the 75 requests that wait for the first.
+func TestAWakeOrdersForTheArrivalsAndNotForThePile(t *testing.T) {
+	r := rig.New(t)
+	svc := r.Service("api").Concurrency(5).Env("START_DELAY", "15s").Set("initial-scale", "0").Create()
+	for _, most := range []int{8, 4} { // By the second wake, requests are known to be short.
+		woken := time.Now()
+		load := svc.Random(5, 100*time.Millisecond)
+		r.Eventually("the pile's end", func() error {
+			quick := load.Since(woken).Count(func(c rig.Call) bool { return c.Waited < time.Second })
+			return rig.Equal(quick >= 25 && svc.Revision.Replicas() <= 2, true)
+		})
+		load.Stop()
+		calls, asked := load.Since(woken), svc.Revision.History().Since(woken)
+		if r.Logf("it asked for %s", asked); asked.Max() > most || calls.Failed() > 0 {
+			t.Errorf("it asked for %s, want at most %d; %d of %d requests failed", asked, most, calls.Failed(), len(calls))
+		}
+		svc.Revision.WaitReplicas(0)
+	}
+}
+
 func TestJobsThatFollowPingsEachGetAPodAtOnce(t *testing.T) {
 	r := rig.New(t)
 	svc := r.Service("jobs").Concurrency(1).Set("target-utilization-percentage", "100", "max-scale", "3").Create()

@@ -28,6 +28,7 @@ type backlog struct {
 	level       level
 	plateau     plateau
 	stall       stall
+	wake        wake
 	// rate is the recent arrivals per second, and waiting the recent length of the queue.
 	rate, waiting float64
 	// lastRates is the arrivals of the last seconds, newest first.
@@ -54,8 +55,10 @@ func busy(z Sizing, inFlight float64, ready int32) float64 {
 // observe takes in a second, and counts it as it counted while it was the newest.
 func (b *backlog) observe(z Sizing, s second) count {
 	running := busy(z, s.concurrency, s.ready)
-	ended := b.serviceTime.observe(s, running, b.rate)
+	b.wake.begin(s, &b.serviceTime)
+	ended := b.serviceTime.observe(s, b.wake.timed(running), b.rate)
 	c := b.count(z, s.flow, s.ready)
+	b.endWake(z, s)
 	b.supply.tick()
 	b.lastRates = [2]float64{s.rate, b.lastRates[0]}
 	if !s.complete {
@@ -82,15 +85,28 @@ func (b *backlog) lastingRate(newest flow) float64 {
 	return min(newest.rate, b.lastRates[0], b.lastRates[1])
 }
 
+func (b *backlog) drain() float64 { return drainSeconds + drainShare*b.supply.startSeconds() }
+
 func (b *backlog) count(z Sizing, f flow, ready int32) count {
 	running := busy(z, f.concurrency, ready)
-	waiting, rate := f.concurrency-running, b.rateWith(f)
-	if waiting == 0 || ready > 0 && b.stands(z, rate, running) {
+	switch {
+	case ready > 0 && running < f.concurrency && b.stands(z, b.rateWith(f), running):
+		return count{needed: f.concurrency, offered: f.concurrency}
+	case b.wake.holds(f, ready):
+		return b.countPile(z, f, ready)
+	}
+	return b.countAt(z, f, ready, b.serviceTime.believed(), b.serviceTime.usual())
+}
+
+// countAt goes by a service time to plan with, and the usual one.
+func (b *backlog) countAt(z Sizing, f flow, ready int32, service, usual float64) count {
+	running := busy(z, f.concurrency, ready)
+	waiting, rate := f.concurrency-running, max(b.rateWith(f), b.wake.rate(f))
+	if waiting == 0 {
 		return count{needed: f.concurrency, offered: f.concurrency}
 	}
-	service, start := b.serviceTime.believed(), b.supply.startSeconds()
-	drain := drainSeconds + drainShare*start
-	if usual := b.serviceTime.usual(); usual >= drain {
+	start, drain := b.supply.startSeconds(), b.drain()
+	if usual >= drain {
 		// Each needs a slot. So will those that join a queue which is still being fed.
 		joining := min(waiting, min(f.rate, b.rate)*drain, f.concurrency*max(0, z.Capacity/z.Target-1))
 		return count{needed: f.concurrency + joining, offered: f.concurrency}

@@ -54,7 +54,13 @@ func (e *estimator) observe(z Sizing, s second) {
 	if e.idle() && s.flow == (flow{}) {
 		return
 	}
+	blind := e.backlog.wake.blind
 	c := e.backlog.observe(z, s)
+	if service := e.backlog.serviceTime.proven(); blind && !e.backlog.wake.blind && service < z.Window.Seconds() {
+		// The pile was counted in doubt of its requests, which have proved short.
+		e.window.limit(borneOut * e.rates.value() * service)
+		e.means.clear()
+	}
 	needed, offered := e.needed(z, s.flow, s.ready, c), flow{c.offered, s.rate}
 	// A second with a source missing says only that load was at least this.
 	if !s.complete && offered.in(z.Metric) <= e.window.mean().in(z.Metric) {

@@ -15,6 +15,8 @@ const (
 	trusted = 16
 	// deviations is how many standard deviations from what was expected a count must be to mean something.
 	deviations = 2
+	// Seeing no event puts the expected number below unseen, 19 times in 20.
+	unseen = 3
 	// queueMemory is about how many completions, and at least how many seconds, the throughput of a queue rests on.
 	queueMemory, queueSeconds = 30, 4
 	// refuting is how many times slower than usual a queue must move for the usual service time to be set aside.
@@ -149,8 +151,6 @@ func (v *serviceTime) believed() float64 {
 
 // least is a service time that the requests seen so far almost surely reach.
 func (v *serviceTime) least() float64 {
-	// Seeing no event puts the expected number below three, 19 times in 20.
-	const unseen = 3
 	return max(v.slowest, v.recent.busy/(v.recent.completed+unseen))
 }
 

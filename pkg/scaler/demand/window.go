@@ -47,6 +47,15 @@ func (w *window) add(f flow, span int) {
 	}
 }
 
+// limit lowers the concurrency of each second to at most some.
+func (w *window) limit(most float64) {
+	all := w.seconds.all()
+	for i := range all {
+		excess := max(0, all[i].concurrency-most)
+		all[i].concurrency, w.sum.concurrency = all[i].concurrency-excess, w.sum.concurrency-excess
+	}
+}
+
 // total is the sum, without the rounding error that a departed second leaves in place of zero.
 func (w *window) total() flow {
 	const dust = 1e-7
