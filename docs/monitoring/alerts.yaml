@@ -23,6 +23,19 @@ groups:
         annotations:
           summary: "{{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} is at its ceiling, with more load than its pods can take."
 
+      - alert: HeadroomAnswersSlow
+        # With few requests, one long connection would look like slow answers.
+        expr: |
+          sum by (k8s_namespace_name, kn_service_name) (rate(headroom_revision_response_seconds_total[5m]))
+            / (sum by (k8s_namespace_name, kn_service_name) (rate(headroom_revision_wait_seconds_count[5m])) > 0.1)
+          > clamp_min(
+            5 * sum by (k8s_namespace_name, kn_service_name) (rate(headroom_revision_response_seconds_total[6h] offset 20m))
+              / sum by (k8s_namespace_name, kn_service_name) (rate(headroom_revision_wait_seconds_count[6h] offset 20m)), 1)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.k8s_namespace_name }}/{{ $labels.kn_service_name }} takes {{ $value | humanizeDuration }} to answer, over five times as long as usual."
+
       - alert: HeadroomWaitGoalMissed
         expr: max by (k8s_namespace_name, kn_revision_name, measure) (headroom_revision_goal_missed{mode="live"}) == 1
         for: 15m

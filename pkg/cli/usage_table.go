@@ -16,7 +16,7 @@ const usageTime = "Jan 2 15:04"
 
 func (u *usageOutput) writeTable(w io.Writer) error {
 	fmt.Fprintln(w, u.heading())
-	columns := []string{"SERVICE", "AUTOSCALER", "FROM", "REQUESTS", "MEAN WAIT", "P95 WAIT", "POD-HOURS", "BUSY", "SPARE"}
+	columns := []string{"SERVICE", "AUTOSCALER", "FROM", "REQUESTS", "MEAN WAIT", "P95 WAIT", "MEAN RESPONSE", "POD-HOURS", "BUSY", "SPARE"}
 	withGPUs := u.hasGPUs()
 	if withGPUs {
 		columns = append(columns, "GPU-HOURS", "BUSY", "SPARE")
@@ -57,17 +57,20 @@ func describeUsage(row *usage.Row) []string {
 	if row.Modelled {
 		autoscaler += " (modelled)"
 	}
-	var from, mean, p95 string
+	var from, mean, p95, response string
 	if !row.From.IsZero() {
 		from = row.From.Local().Format(usageTime)
 	}
 	if row.Requests > 0 {
 		mean, p95 = formatWait(row.MeanWaitSeconds), formatWait(row.P95WaitSeconds)
 	}
+	if row.MeanResponseSeconds != nil {
+		response = formatWait(*row.MeanResponseSeconds)
+	}
 	if longest := wait.Bounds[len(wait.Bounds)-1]; row.P95WaitSeconds >= longest {
 		p95 = ">" + formatWait(longest)
 	}
-	return []string{row.Service, autoscaler, from, fmt.Sprintf("%.0f", row.Requests), mean, p95}
+	return []string{row.Service, autoscaler, from, fmt.Sprintf("%.0f", row.Requests), mean, p95, response}
 }
 
 // formatWait claims no more than reports of whole seconds can tell.

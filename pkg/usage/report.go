@@ -3,6 +3,8 @@ package usage
 import (
 	"math"
 	"time"
+
+	"k8s.io/utils/ptr"
 )
 
 // Report is the usage in a namespace up to the time of an answer.
@@ -24,8 +26,10 @@ type Row struct {
 	Requests        float64   `json:"requests"`
 	MeanWaitSeconds float64   `json:"meanWaitSeconds"`
 	P95WaitSeconds  float64   `json:"p95WaitSeconds"`
-	PodHours        Split     `json:"podHours"`
-	GPUHours        Split     `json:"gpuHours"`
+	// MeanResponseSeconds is from a request's arrival to its answer. It is absent with no request.
+	MeanResponseSeconds *float64 `json:"meanResponseSeconds,omitempty"`
+	PodHours            Split    `json:"podHours"`
+	GPUHours            Split    `json:"gpuHours"`
 	// Cost is added by the command line, given a price.
 	Cost *Split `json:"cost,omitempty"`
 }
@@ -42,6 +46,9 @@ type Split struct {
 // Fill sets a Row's figures.
 func (r *Row) Fill(t *Totals) {
 	r.Requests, r.MeanWaitSeconds, r.P95WaitSeconds = math.Round(t.Waits.Requests), round(t.Waits.Mean()), round(t.Waits.Quantile(0.95))
+	if r.Requests > 0 {
+		r.MeanResponseSeconds = ptr.To(round(max(t.Spent, t.Waits.Seconds) / t.Waits.Requests))
+	}
 	r.PodHours, r.GPUHours = t.Pods.hours(), t.GPUs.hours()
 }
 

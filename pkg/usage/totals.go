@@ -28,6 +28,8 @@ type Seconds [Terminating + 1]float64
 type Totals struct {
 	Pods, GPUs Seconds
 	Waits      wait.Totals
+	// Spent is the seconds that requests were in flight, their waits included.
+	Spent float64
 }
 
 // Merge adds u, times weight.
@@ -37,6 +39,7 @@ func (t *Totals) Merge(u *Totals, weight float64) {
 		t.GPUs[state] += weight * u.GPUs[state]
 	}
 	t.Waits.Merge(&u.Waits, weight)
+	t.Spent += weight * u.Spent
 }
 
 // Pods counts those of one Revision.
@@ -61,7 +64,7 @@ func (l Load) room(ready int32) float64 {
 	return float64(ready) * float64(l.Slots)
 }
 
-// Of returns what pods that each hold so many GPUs use in some seconds, without the waits.
+// Of returns what pods that each hold so many GPUs use in some seconds, without the requests' times.
 func Of(pods Pods, gpus float64, load Load, seconds float64) (t Totals) {
 	busy := load.Fills
 	if load.Slots > 0 {

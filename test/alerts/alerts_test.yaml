@@ -53,6 +53,26 @@ tests:
             exp_annotations:
               summary: "team/shop is at its ceiling, with more load than its pods can take."
 
+  - name: answers that turn slow after an hour
+    interval: 1m
+    input_series:
+      - {series: 'headroom_revision_response_seconds_total{k8s_namespace_name="team",kn_service_name="shop"}', values: 0+120x59 7200+12000x20}
+      - {series: 'headroom_revision_wait_seconds_count{k8s_namespace_name="team",kn_service_name="shop"}', values: 0+600x80}
+      - {series: 'headroom_revision_response_seconds_total{k8s_namespace_name="team",kn_service_name="always-long"}', values: 0+12000x80}
+      - {series: 'headroom_revision_wait_seconds_count{k8s_namespace_name="team",kn_service_name="always-long"}', values: 0+600x80}
+      - {series: 'headroom_revision_response_seconds_total{k8s_namespace_name="team",kn_service_name="still-quick"}', values: 0+6x59 360+300x20}
+      - {series: 'headroom_revision_wait_seconds_count{k8s_namespace_name="team",kn_service_name="still-quick"}', values: 0+600x80}
+      - {series: 'headroom_revision_response_seconds_total{k8s_namespace_name="team",kn_service_name="sparse"}', values: 0+1x59 60+60x20}
+      - {series: 'headroom_revision_wait_seconds_count{k8s_namespace_name="team",kn_service_name="sparse"}', values: 0+1x80}
+    alert_rule_test:
+      - {alertname: HeadroomAnswersSlow, eval_time: 69m}
+      - alertname: HeadroomAnswersSlow
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: warning, k8s_namespace_name: team, kn_service_name: shop}
+            exp_annotations:
+              summary: "team/shop takes 20s to answer, over five times as long as usual."
+
   - name: a missed wait goal
     interval: 1m
     input_series:

@@ -25,6 +25,7 @@ type usageSplit struct{ Total, Busy, Spare float64 }
 type usageRow struct {
 	Modelled                                  bool
 	Requests, MeanWaitSeconds, P95WaitSeconds float64
+	MeanResponseSeconds                       float64
 	PodHours, GPUHours, Cost                  usageSplit
 }
 
@@ -110,6 +111,7 @@ func TestUsageAgreesWithTheCallers(t *testing.T) {
 	waitSays(r, "usage --since 1h --price gpu=$2.50", `^model +headroom .* \$0\.\d+`)
 	got := waitUsage(r, "model", len(offsets))[0]
 	within("the mean wait", got.MeanWaitSeconds, mean, 2+mean/3)
+	within("the mean response time", got.MeanResponseSeconds, mean+1, 1+mean/5)
 	within("the p95 wait", got.P95WaitSeconds, p95, 3+p95) // A bucket's upper bound is about twice its lower.
 	within("busy seconds", got.PodHours.Busy*3600, float64(len(offsets)), 8+p95)
 	within("GPU-hours", got.GPUHours.Total, 2*got.PodHours.Total, 1e-5)

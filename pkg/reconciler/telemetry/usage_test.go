@@ -16,7 +16,7 @@ func TestWaitsAndPodTime(t *testing.T) {
 	w := newWorld(t)
 	w.add("shop", annotation.ShadowKey, "true")
 	w.counters = &metering.Counters{
-		Real: usage.Totals{Pods: usage.Seconds{1, 2, 3, 4}}, Modelled: &usage.Totals{Pods: usage.Seconds{usage.Spare: 9}},
+		Real: usage.Totals{Pods: usage.Seconds{1, 2, 3, 4}, Spent: 1100}, Modelled: &usage.Totals{Pods: usage.Seconds{usage.Spare: 9}},
 		Resources: []metering.Resource{{Name: "nvidia.com/gpu", Amount: 2}},
 	}
 	w.counters.Real.Waits.Add(5, 0)
@@ -27,7 +27,7 @@ func TestWaitsAndPodTime(t *testing.T) {
 	for name, want := range map[string]float64{
 		"pod busy": 1, "pod spare": 2, "pod starting": 3, "pod terminating": 4, "resource nvidia.com/gpu spare": 4,
 		"wait.seconds.bucket 1": 5, "wait.seconds.bucket 2": 7, "wait.seconds.bucket 600": 7, "wait.seconds.bucket +Inf": 8,
-		"wait.seconds.count": 8, "wait.seconds.sum": 1003, "modelled.pod spare": 9, "modelled.resource nvidia.com/gpu spare": 18,
+		"wait.seconds.count": 8, "wait.seconds.sum": 1003, "response": 1100, "modelled.pod spare": 9, "modelled.resource nvidia.com/gpu spare": 18,
 	} {
 		if got[name] != want {
 			t.Errorf("%s is %v, want %v", name, got[name], want)

@@ -100,6 +100,8 @@ type Meter struct {
 	opened, upTo time.Duration
 	born         time.Duration
 	lastRequest  time.Duration
+	// spent is the request-seconds that have been measured.
+	spent float64
 
 	estimator estimator
 	filling   filling
@@ -135,6 +137,9 @@ func (m *Meter) Report(now time.Duration, r observe.Report) {
 		}
 	}
 	m.open.arrivals += r.Requests
+	if !next.assumed {
+		m.spent += next.flow.concurrency * next.span
+	}
 
 	switch {
 	case next.flow == flow{}:
@@ -301,7 +306,8 @@ func (m *Meter) gather(until time.Duration) {
 	if until <= m.upTo {
 		return
 	}
-	m.open.arrivals += m.direct.rate * (until - m.upTo).Seconds()
+	direct := m.direct.times((until - m.upTo).Seconds())
+	m.open.arrivals, m.spent = m.open.arrivals+direct.rate, m.spent+direct.concurrency
 	m.overlap.gather(m.measured(), until-m.upTo)
 	m.upTo = until
 }

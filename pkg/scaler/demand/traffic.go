@@ -9,11 +9,13 @@ type Traffic struct {
 	Waits   wait.Totals
 	// InFlight is how many wait or run now.
 	InFlight float64
+	// Spent is the seconds that all of them have been in flight. Over their number, it is the mean response time.
+	Spent float64
 }
 
 // Traffic returns the requests so far.
 func (m *Meter) Traffic() Traffic {
-	t := Traffic{Arrived: m.open.arrivals, InFlight: m.newest().concurrency}
+	t := Traffic{Arrived: m.open.arrivals, InFlight: m.newest().concurrency, Spent: m.spent}
 	if m.line != nil {
 		t.Arrived, t.Waits = t.Arrived+m.line.Arrived(), m.line.Totals()
 	}

@@ -27,3 +27,27 @@ func TestARequestInFlightHasArrived(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestTimeInFlightIsWhatWasMeasured(t *testing.T) {
+	for name, c := range map[string]struct {
+		reports []observe.Report
+		scrape  observe.Scrape
+		want    float64
+	}{
+		"a ping is not taken for a second's work": {reports: []observe.Report{{Concurrency: 1, Requests: 1}, {}, {}}},
+		"an announced request is added back":      {reports: []observe.Report{{Concurrency: 1, Requests: 1}, {Concurrency: 2, Requests: 2}, {Concurrency: 3}, {}}, want: 6},
+		"requests past the activator count":       {scrape: observe.Scrape{Asked: 2, Answered: 1, Concurrency: 4, Requests: 1}, want: 80},
+	} {
+		m := NewMeter(0, Sizing{Capacity: 100, Target: 70, Window: time.Minute})
+		m.Demand(0, 2, true)
+		m.Scraped(0, c.scrape)
+		for i, r := range c.reports {
+			r.Source = "activator"
+			m.Report(time.Duration(i)*time.Second, r)
+		}
+		m.Demand(10*time.Second, 2, true)
+		if got := m.Traffic().Spent; got != c.want {
+			t.Errorf("%s: %v request-seconds, want %v", name, got, c.want)
+		}
+	}
+}

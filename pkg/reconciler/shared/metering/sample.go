@@ -105,7 +105,7 @@ func (v *revision) advance(s *engine.Sample, from, to time.Duration) (used, mode
 		before = demand.Traffic{}
 	}
 	used = usage.Of(v.pods, v.gpus, s.Load, seconds)
-	used.Waits = s.Waits
+	used.Waits, used.Spent = s.Waits, s.Spent-before.Spent
 	used.Waits.Merge(&before.Waits, -1)
 
 	if v.mode == explain.Shadow && s.Epoch != v.epoch {
@@ -116,7 +116,7 @@ func (v *revision) advance(s *engine.Sample, from, to time.Duration) (used, mode
 			Desired: s.Replicas, StartTime: s.StartTime, Ready: v.pods.Ready, Load: s.Load, Arrivals: max(0, s.Arrived-before.Arrived),
 		})
 		modelled = usage.Of(pods, v.gpus, load, seconds)
-		modelled.Waits = waits
+		modelled.Waits, modelled.Spent = waits, max(0, used.Spent+(load.InFlight-s.Load.InFlight)*seconds)
 	}
 	v.epoch, v.traffic = s.Epoch, s.Traffic
 	return used, modelled
