@@ -29,7 +29,7 @@ func newTuneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "tune (SERVICE | -f FILE) (--trace FILE | --prometheus URL) --goal p95=1s",
 		GroupID: groupOffline,
-		Short:   "Find the cheapest annotations that keep the wait on a trace within a goal",
+		Short:   "Find the cheapest annotations that keep the wait or the latency on a trace within a goal",
 		Example: `  kn-headroom tune shop --prometheus http://localhost:9090 --since 24h --price gpu=2.50
   kn-headroom tune -f service.yaml --trace requests.csv --start-time 30s --goal p95=1s`,
 		Args: o.takeService,
@@ -37,7 +37,7 @@ func newTuneCommand() *cobra.Command {
 	}
 	o.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&o.goal, "goal", "", "Longest wait to allow: mean=TIME, p95=TIME or p99=TIME (default for a SERVICE or with --prometheus: the p95 that it has today)")
+	flags.StringVar(&o.goal, "goal", "", "Longest wait to allow: mean=TIME, p95=TIME or p99=TIME; or latency, as in latency:p95=TIME (default for a SERVICE or with --prometheus: the p95 that it has today)")
 	flags.IntVar(&o.holdOut, "hold-out", 30, "Percentage of the requests, at the end, kept from the search to check its winner")
 	flags.IntVar(&o.runs, "runs", 0, fmt.Sprintf("Settings to try for each class (default: %d, or fewer for a large trace)", tune.DefaultRuns))
 	o.output = addOutputFlag(cmd)
@@ -91,11 +91,18 @@ func (o *tuneOptions) run(cmd *cobra.Command) error {
 	if service.Class() == annotation.Class {
 		today = tune.Headroom
 	}
+	short := doubtOfLength(scenario)
+	if short != "" {
+		writeWarnings(cmd.ErrOrStderr(), short)
+	}
 	if o.goal == "" {
 		if job.Goal, err = job.TodaysGoal(cmd.Context(), today); err != nil {
 			return err
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "With no --goal, the goal is what today's settings give: a %v.\n", job.Goal)
+	}
+	if scenario.App.Slows() && !job.Goal.Latency {
+		writeNotes(cmd.ErrOrStderr(), []string{"the goal bounds the wait for a slot, and not the time on a pod that has slowed: for that, use a goal such as latency:p95=1s."})
 	}
 	answer, err := tune.Run(cmd.Context(), job)
 	if err != nil {
@@ -103,6 +110,7 @@ func (o *tuneOptions) run(cmd *cobra.Command) error {
 	}
 	tuning := report.Tuning{
 		Scenario: job.Scenario, Answer: answer, Component: service.Component(), Input: o.recorded[0], Costing: o.costing(service), OnKPA: today == tune.KPA,
+		TooShort: short != "", GoalGiven: o.goal != "",
 	}
 	if *o.output == outputJSON {
 		err = writeJSON(cmd.OutOrStdout(), tuning.JSON())
@@ -110,7 +118,7 @@ func (o *tuneOptions) run(cmd *cobra.Command) error {
 		err = tuning.WriteText(cmd.OutOrStdout())
 	}
 	if err == nil && answer.Headroom.Best == nil {
-		return fmt.Errorf("no settings that were tried give a %v: allow a longer wait, raise max-scale, or begin with ready pods (--pods)", job.Goal)
+		return fmt.Errorf("no settings that were tried give a %v: allow more time, raise max-scale, or begin with ready pods (--pods)", job.Goal)
 	}
 	return err
 }
@@ -126,9 +134,6 @@ func (o *tuneOptions) tunedScenario(cmd *cobra.Command, service *subject.Subject
 	}
 	if service.HasBudgets() {
 		writeWarnings(warnings, "tune leaves ScaleBudgets out; simulate applies them")
-	}
-	if o.requests.app.Slows() {
-		writeNotes(warnings, []string{"the goal bounds the wait for a slot, and not the time on a pod that has slowed: check the latency of the settings that you take."})
 	}
 	svc := service.Traffic(io.Discard)
 	svc.Traffic = nil

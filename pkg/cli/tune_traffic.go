@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
+	"github.com/headroom-autoscaler/headroom/pkg/sim"
 	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
@@ -21,4 +23,14 @@ func checkWorthTuning(t *trace.Trace) error {
 		}
 	}
 	return nil
+}
+
+// doubtOfLength is empty unless a trace's first moments, and the pods that it began with, decide its figures.
+func doubtOfLength(s *sim.Scenario) string {
+	const shortest, starts = 10 * time.Minute, 5
+	if length, least := trace.Length(s.Requests), max(shortest, starts*s.StartTime); length < least {
+		return fmt.Sprintf("the trace lasts %s, which is too short to recommend from: give at least %s of traffic, and at best a whole day",
+			annotation.FormatDuration(length.Round(time.Second)), annotation.FormatDuration(least))
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
@@ -18,6 +19,9 @@ type App struct {
 
 // Slows reports whether a request may take longer than its Duration.
 func (a App) Slows() bool { return a != App{} }
+
+// Full is about how many requests on a pod make it slow; +Inf if no number does.
+func (a App) Full() float64 { return max(1, min(cmp.Or(a.Cores, math.Inf(1)), 1/a.Slowdown)) }
 
 // speed is the part of full speed that each of a pod's requests gets, if the backend keeps up.
 // With 2 cores and a slowdown of 10%, each of 6 requests gets 2/6 / 1.5 = 0.22.

@@ -27,6 +27,8 @@ type Tuning struct {
 	Costing
 	// OnKPA is set if the Service, as it is written, is not Headroom's.
 	OnKPA bool
+	// TooShort is set if the trace's beginning decides its figures. Unless GoalGiven is set, that includes the goal.
+	TooShort, GoalGiven bool
 }
 
 // WriteText writes the answer for people: what to paste, how it compares, and the frontiers.
@@ -35,6 +37,15 @@ func (t *Tuning) WriteText(w io.Writer) error {
 	fmt.Fprintf(out, "Goal: a %v. %s; %s.\n", t.Goal, display.Count(len(t.Scenario.Requests), "request"), describePods(t.Scenario))
 	if t.Split > 0 {
 		fmt.Fprintf(out, "Tuned on the first %v, and checked on the rest.\n", t.Split)
+	}
+	if t.KeepsTarget {
+		fmt.Fprintln(out, "The target, its utilization and the window are left alone. These pods take more requests than their target with no wait,")
+		fmt.Fprintln(out, "so fewer of them would look free. To tune those too, give --cores or --slowdown, and a goal such as latency:p95=1s.")
+	}
+	if t.TooShort && !t.GoalGiven {
+		fmt.Fprintln(out, "\nThe trace is too short to recommend from. These figures hold for it alone.")
+		t.writeComparison(out)
+		return out.Flush()
 	}
 	t.writeAdvice(out)
 	t.writeComparison(out)
@@ -127,10 +138,12 @@ func (t *Tuning) writeComparison(out io.Writer) {
 	}
 }
 
-// cells has the latency too where that is more than the wait and the trace's own durations.
+// showsLatency reports whether the latency is the goal, or is more than the wait and the trace's own durations.
+func (t *Tuning) showsLatency() bool { return t.Goal.Latency || t.Scenario.App.Slows() }
+
 func (t *Tuning) cells(r *sim.Result) string {
-	cells := fmt.Sprintf("%.1f\t%s", r.MeanPods(), Seconds(t.Goal.Wait(r)))
-	if t.Scenario.App.Slows() {
+	cells := fmt.Sprintf("%.1f\t%s", r.MeanPods(), Seconds(t.Goal.Of(r.Wait)))
+	if t.showsLatency() {
 		cells += "\t" + Seconds(t.Goal.Of(r.Latency))
 	}
 	return cells
@@ -139,14 +152,14 @@ func (t *Tuning) cells(r *sim.Result) string {
 // timeHeadings are those of the cells after the pods.
 func (t *Tuning) timeHeadings(prefix string) string {
 	measure := prefix + strings.ToUpper(t.Goal.Measure)
-	if t.Scenario.App.Slows() {
+	if t.showsLatency() {
 		return measure + " WAIT\t" + measure + " LATENCY"
 	}
 	return measure + " WAIT"
 }
 
 func (t *Tuning) writeFrontier(out io.Writer, name string, o *tune.Outcome) {
-	fmt.Fprintf(out, "\nCost against wait for %s, from %d settings (* is the cheapest within the goal):\n", name, o.Tried)
+	fmt.Fprintf(out, "\nCost against %s for %s, from %d settings (* is the cheapest within the goal):\n", t.Goal.Kind(), name, o.Tried)
 	fmt.Fprintf(out, "  MEAN PODS\t%s\tSETTINGS\n", t.timeHeadings(""))
 	shown := append(tune.Spread(o.Frontier, frontierRows), o.Best)
 	for _, c := range o.Frontier {

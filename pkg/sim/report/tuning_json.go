@@ -10,10 +10,14 @@ import (
 type TuningJSON struct {
 	Input *inputJSON `json:"input,omitempty"`
 	Goal  struct {
-		Wait    string  `json:"wait"`
+		// One of Wait and Latency has the measure.
+		Wait    string  `json:"wait,omitempty"`
+		Latency string  `json:"latency,omitempty"`
 		Seconds float64 `json:"seconds"`
 	} `json:"goal"`
 	HeldOutFromSeconds float64       `json:"heldOutFromSeconds,omitempty"`
+	KeepsTarget        bool          `json:"keepsTarget,omitempty"`
+	TooShort           bool          `json:"tooShort,omitempty"`
 	Runs               []outcomeJSON `json:"runs"`
 }
 
@@ -43,8 +47,12 @@ type partJSON struct {
 
 // JSON returns the answer for programs.
 func (t *Tuning) JSON() TuningJSON {
-	j := TuningJSON{Input: inputOf(t.Input), HeldOutFromSeconds: t.Split.Seconds()}
-	j.Goal.Wait, j.Goal.Seconds = t.Goal.Measure, t.Goal.Seconds
+	j := TuningJSON{Input: inputOf(t.Input), HeldOutFromSeconds: t.Split.Seconds(), KeepsTarget: t.KeepsTarget, TooShort: t.TooShort}
+	if j.Goal.Seconds = t.Goal.Seconds; t.Goal.Latency {
+		j.Goal.Latency = t.Goal.Measure
+	} else {
+		j.Goal.Wait = t.Goal.Measure
+	}
 	j.Runs = []outcomeJSON{t.outcome(Headroom, tune.Headroom, &t.Headroom), t.outcome(KPA, tune.KPA, &t.KPA)}
 	j.Runs[0].TargetWait = t.candidate(tune.Headroom, t.TargetWait)
 	return j

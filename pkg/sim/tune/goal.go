@@ -3,6 +3,7 @@ package tune
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
@@ -10,27 +11,47 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
-// Goal is the most that one measure of the wait may be.
+// Goal is the most that one measure of the wait, or of the latency, may be.
 type Goal struct {
 	// Measure is "mean", "p95" or "p99".
 	Measure string
 	Seconds float64
+	// Latency is set if it bounds the time to the answer, and not only the wait for a slot.
+	Latency bool
 }
 
-// ParseGoal reads "p95=1s". A bare number is seconds.
+// ParseGoal reads "p95=1s" or "latency:mean=300ms". A bare number is seconds.
 func ParseGoal(text string) (Goal, error) {
-	if g, err := annotation.ParseGoal(text, 0, trace.MaxLength); err == nil {
-		return Goal{Measure: g.Measure(), Seconds: g.Wait.Seconds()}, nil
+	kind, rest, _ := strings.Cut(text, ":")
+	latency := strings.EqualFold(strings.TrimSpace(kind), "latency")
+	if latency {
+		text = rest
 	}
-	return Goal{}, errors.New("use mean, p95 or p99 and the longest wait, as in p95=1s")
+	if g, err := annotation.ParseGoal(text, 0, trace.MaxLength); err == nil {
+		return Goal{Measure: g.Measure(), Seconds: g.Wait.Seconds(), Latency: latency}, nil
+	}
+	return Goal{}, errors.New("use mean, p95 or p99 and the longest wait, as in p95=1s; or the longest latency, as in latency:mean=300ms")
 }
 
 func (g Goal) String() string {
-	return fmt.Sprintf("%s wait of at most %v", g.Measure, time.Duration(g.Seconds*float64(time.Second)).Round(time.Microsecond))
+	return fmt.Sprintf("%s %s of at most %v", g.Measure, g.Kind(), time.Duration(g.Seconds*float64(time.Second)).Round(time.Microsecond))
 }
 
-// Wait is the goal's measure of a result's waits.
-func (g Goal) Wait(r *sim.Result) float64 { return g.Of(r.Wait) }
+// Kind is the time that the goal bounds.
+func (g Goal) Kind() string {
+	if g.Latency {
+		return "latency"
+	}
+	return "wait"
+}
+
+// Reached is a result's figure for the goal.
+func (g Goal) Reached(r *sim.Result) float64 {
+	if g.Latency {
+		return g.Of(r.Latency)
+	}
+	return g.Of(r.Wait)
+}
 
 // Of is the goal's measure of any times.
 func (g Goal) Of(t sim.Times) float64 {
@@ -52,5 +73,5 @@ func (g Goal) MetBy(r *sim.Result) bool {
 			return false
 		}
 	}
-	return r.Unserved == 0 && 100*r.Lost() <= r.Requests && g.Wait(r) <= g.Seconds
+	return r.Unserved == 0 && 100*r.Lost() <= r.Requests && g.Reached(r) <= g.Seconds
 }

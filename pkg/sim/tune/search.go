@@ -45,7 +45,7 @@ type Search struct {
 // NewSearch starts a search. What it finds for one goal helps it with the next.
 func NewSearch(class Class, service Service, scenario *sim.Scenario) *Search {
 	return &Search{
-		class: class, service: service, scenario: scenario, axes: axes(class, service, scenario.Requests),
+		class: class, service: service, scenario: scenario, axes: axes(class, service, scenario),
 		random: rand.New(rand.NewPCG(1, 1)), seen: map[point]bool{}, //nolint:gosec // Searches must repeat.
 	}
 }
@@ -178,14 +178,14 @@ func (s *Search) Frontier(goal Goal) []*Candidate {
 	slices.SortStableFunc(s.tried, func(a, b *Candidate) int {
 		return cmp.Or(
 			cmp.Compare(a.Result.PodSeconds, b.Result.PodSeconds),
-			cmp.Compare(goal.Wait(a.Result), goal.Wait(b.Result)),
+			cmp.Compare(goal.Reached(a.Result), goal.Reached(b.Result)),
 			cmp.Compare(s.changes(a), s.changes(b)),
 		)
 	})
 	var frontier []*Candidate
 	least := math.Inf(1)
 	for _, c := range s.tried {
-		if wait := goal.Wait(c.Result); wait < least && c.Result.Unserved == 0 {
+		if wait := goal.Reached(c.Result); wait < least && c.Result.Unserved == 0 {
 			frontier, least = append(frontier, c), wait
 		}
 	}

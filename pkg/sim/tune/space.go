@@ -58,6 +58,8 @@ func (s Service) with(settings []Setting) Service {
 	return s
 }
 
+const keyMinScale, keyScaleDownDelay, keyUtilization = "min-scale", "scale-down-delay", "target-utilization-percentage"
+
 // axis is one annotation and the values to try, in order.
 type axis struct {
 	key    string
@@ -78,9 +80,9 @@ type point [maxAxes]int
 
 // axes returns what to search. max-scale is never among them: it is a limit
 // that the user sets, and one fitted to a trace would fail on a busier day.
-func axes(class Class, s Service, requests []trace.Request) []axis {
+func axes(class Class, s Service, scenario *sim.Scenario) []axis {
 	settings := annotation.Resolve(s.PA, s.Cluster, nil).Settings
-	most := int(math.Ceil(float64(peakLoad(requests)) / settings.Sizing.Capacity))
+	most := int(math.Ceil(float64(peakLoad(scenario.Requests)) / min(settings.Sizing.Capacity, scenario.App.Full())))
 	if ceiling := int(settings.Policy.Ceiling().Pods); ceiling < most {
 		most = ceiling
 	}
@@ -94,10 +96,10 @@ func axes(class Class, s Service, requests []trace.Request) []axis {
 		percents = append(percents, strconv.Itoa(p))
 	}
 	shared := []axis{
-		newAxis("target-utilization-percentage", "70", percents...),
+		newAxis(keyUtilization, "70", percents...),
 		newAxis("window", "60s", "6s", "10s", "15s", "20s", "30s", "45s", "60s", "90s", "2m", "3m", "5m", "10m", "20m", "1h"),
-		newAxis("scale-down-delay", "", "", "10s", "20s", "30s", "45s", "60s", "90s", "2m", "3m", "4m", "5m", "10m", "20m", "1h"),
-		newAxis("min-scale", "", ladder(mostMin, 1.04, "%d")...),
+		newAxis(keyScaleDownDelay, "", "", "10s", "20s", "30s", "45s", "60s", "90s", "2m", "3m", "4m", "5m", "10m", "20m", "1h"),
+		newAxis(keyMinScale, "", ladder(mostMin, 1.04, "%d")...),
 	}
 	if class == KPA {
 		return append(shared, newAxis("panic-threshold-percentage", "", "110", "125", "150", "", "300", "500", "750", "1000"))

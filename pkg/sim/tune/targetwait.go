@@ -13,6 +13,9 @@ const keyTargetWait = "target-wait"
 // tryTargetWait runs the goal as target-wait, in place of all that is searched.
 // It returns nil if the Service cannot have that goal.
 func (job *Job) tryTargetWait(ctx context.Context, s *Search, whole *sim.Scenario) (*Candidate, error) {
+	if job.Goal.Latency || job.keepsTarget() {
+		return nil, nil
+	}
 	wait := time.Duration(job.Goal.Seconds * float64(time.Second)).Round(time.Microsecond)
 	c := &Candidate{Settings: []Setting{{keyTargetWait, job.Goal.Measure + "=" + annotation.FormatDuration(wait)}, {Key: "scale-range"}}}
 	for _, a := range s.axes {

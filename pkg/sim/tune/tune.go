@@ -1,5 +1,5 @@
-// Package tune searches for the cheapest annotations that keep the wait on a
-// trace within a goal, for Headroom and for the KPA, with the same effort.
+// Package tune searches for the cheapest annotations that keep the wait or the
+// latency on a trace within a goal, for Headroom and for the KPA, with the same effort.
 package tune
 
 import (
@@ -43,6 +43,8 @@ type Answer struct {
 	// Split is where the held-out part begins; 0 if there is none.
 	Split         time.Duration
 	Headroom, KPA Outcome
+	// KeepsTarget is set if only the settings that add pods were searched.
+	KeepsTarget bool
 	// TargetWait is the goal itself as an annotation, with no search; nil if the Service cannot have it.
 	TargetWait *Candidate
 }
@@ -69,19 +71,19 @@ func Run(ctx context.Context, job Job) (*Answer, error) {
 		work := len(tuned.Requests) + 2*int(trace.Length(tuned.Requests).Seconds())
 		job.Runs = min(max(maxWork/work, leastRuns), DefaultRuns)
 	}
-	answer, done := &Answer{Goal: job.Goal, Split: whole.From}, 0
+	answer, done := &Answer{Goal: job.Goal, Split: whole.From, KeepsTarget: job.keepsTarget()}, 0
 	progress := func(more int) {
 		done += more
 		job.Progress(done, 2*job.Runs)
 	}
-	ours := NewSearch(Headroom, job.Service, tuned)
+	ours := job.search(Headroom, tuned)
 	if answer.Headroom, err = job.tune(ctx, ours, whole, progress); err != nil {
 		return nil, err
 	}
 	if answer.TargetWait, err = job.tryTargetWait(ctx, ours, whole); err != nil {
 		return nil, err
 	}
-	answer.KPA, err = job.tune(ctx, NewSearch(KPA, job.Service, tuned), whole, progress)
+	answer.KPA, err = job.tune(ctx, job.search(KPA, tuned), whole, progress)
 	return answer, err
 }
 

@@ -51,7 +51,7 @@ func answer(t *testing.T, job Job) *Answer {
 
 func TestTheWinnerIsTheCheapestThatMeetsTheGoalAndRepeats(t *testing.T) {
 	service, scenario := setUp(10*time.Minute, map[string]string{annotation.Prefix + "minScale": "50"})
-	job := Job{Service: service, Scenario: scenario, Goal: Goal{"p95", 1}, HoldOut: 0.3}
+	job := Job{Service: service, Scenario: scenario, Goal: Goal{Measure: "p95", Seconds: 1}, HoldOut: 0.3}
 	a := answer(t, job)
 	tuned, _, _ := split(scenario, job.HoldOut)
 	for class, o := range map[Class]Outcome{Headroom: a.Headroom, KPA: a.KPA} {
@@ -79,7 +79,7 @@ func TestTheWinnerIsTheCheapestThatMeetsTheGoalAndRepeats(t *testing.T) {
 
 func TestEveryValueThatIsTriedIsValid(t *testing.T) {
 	service, scenario := setUp(10*time.Minute, map[string]string{annotation.Prefix + "max-scale": "9"})
-	for _, a := range append(axes(Headroom, service, scenario.Requests), axes(KPA, service, scenario.Requests)...) {
+	for _, a := range append(axes(Headroom, service, scenario), axes(KPA, service, scenario)...) {
 		for _, value := range a.values {
 			s := service.with([]Setting{{a.key, value}})
 			if errs := annotation.Resolve(s.PA, s.Cluster, nil).Errors; len(errs) > 0 {
@@ -94,7 +94,9 @@ func TestEveryValueThatIsTriedIsValid(t *testing.T) {
 
 func TestParseGoal(t *testing.T) {
 	for text, want := range map[string]Goal{
-		"p95=1s": {"p95", 1}, "P99 <= 250 ms": {"p99", 0.25}, "mean<0.5": {"mean", 0.5}, "p95:1m30s": {"p95", 90}, "p95=2 min": {"p95", 120},
+		"p95=1s": {"p95", 1, false}, "P99 <= 250 ms": {"p99", 0.25, false}, "mean<0.5": {"mean", 0.5, false},
+		"p95:1m30s": {"p95", 90, false}, "p95=2 min": {"p95", 120, false},
+		"latency:mean=300ms": {"mean", 0.3, true}, " Latency : p95:1s": {"p95", 1, true}, "latency:": {}, "latency:300ms": {},
 		"": {}, "p50=1s": {}, "p95": {}, "p95=-1s": {}, "p95=soon": {}, "p95=1 0": {},
 	} {
 		if got, err := ParseGoal(text); got != want || (err != nil) != (want == Goal{}) {
