@@ -136,7 +136,7 @@ func TestUsageOfAShadowedServiceHasBothAutoscalers(t *testing.T) {
 
 	// Only Headroom reads a buffer.
 	r.Service("idle").KPA().Set("initial-scale", "0", "headroom-shadow", "true", "scale-buffer", "2").Submit()
-	waitSays(r, "usage", `^idle +kpa +- +0 +- +- +0 +0 +0$`, `^idle +headroom \(modelled\) .* 0\.\d*[1-9]\d*$`)
+	waitSays(r, "usage", `^idle +kpa +- +0 +- +- +- +0 +0 +0$`, `^idle +headroom \(modelled\) .* 0\.\d*[1-9]\d*$`)
 }
 
 func TestUsageOutlastsATakeover(t *testing.T) {
