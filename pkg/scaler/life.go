@@ -22,7 +22,7 @@ func (m *Member) live(now time.Duration, r *rollout.Rollout) {
 	barred := set.Policy.Ceiling().Pods == 0 || p.Allowance.By != "" && p.Allowance.Grant == 0
 	in := lifecycle.Input{
 		Desired: p.Decision.Desired, Current: m.replicas, Ready: m.World.Ready, Threshold: m.threshold(), Keep: m.lastPods(),
-		Window: set.Sizing.Window, Demanded: m.demanded, Unrouted: p.Unrouted,
+		Window: set.Sizing.Window, Demanded: m.demanded, Unrouted: p.Unrouted, ExitHidden: m.World.ExitHidden,
 		Waiting: p.NoRoom || barred && m.mustRun(), Displaced: allowed.By != "" && allowed.Share == 0,
 	}
 	if allowed.By != "" {

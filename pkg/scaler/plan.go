@@ -26,6 +26,8 @@ type World struct {
 	Unrouted bool
 	// Failed is set while Serving has failed the Revision for a fault of its own.
 	Failed bool
+	// ExitHidden is set while Serving could not read from a pod's status why it exited.
+	ExitHidden bool
 	// Shortage is why pods find no room, and Placed those that have found some.
 	Shortage rollout.Shortage
 	Placed   int32

@@ -47,7 +47,7 @@ func newWorld() *world {
 	return &world{
 		annotations: map[string]string{"autoscaling.knative.dev/class": annotation.Class},
 		cluster:     map[string]string{"container-concurrency-target-percentage": "100", "allow-zero-initial-scale": "true"},
-		facts:       map[string]bool{"unrouted": false, "quota": false, "unheard": false, "unwell": false, "hung": false, "bypassed": false, "unscrapable": false, "crashing": false, "sleep-unheard": false, "record-lagging": false, "probe-failing": false, "no-metrics-api": false},
+		facts:       map[string]bool{"unrouted": false, "quota": false, "unheard": false, "unwell": false, "hung": false, "bypassed": false, "unscrapable": false, "crashing": false, "exit-hidden": false, "sleep-unheard": false, "record-lagging": false, "probe-failing": false, "no-metrics-api": false},
 		concurrency: 1, found: -1, room: math.MaxInt32, startTime: 10 * time.Second,
 	}
 }
@@ -172,7 +172,7 @@ func (w *world) step() {
 		}
 	}
 	w.complete = w.complete || seen.Ready == w.scaler.Replicas()
-	seen.Incomplete = !w.complete
+	seen.Incomplete, seen.ExitHidden = !w.complete, w.facts["exit-hidden"]
 	seen.Starting, seen.StartTime = max(seen.Placed-seen.Ready, 0), w.startTime
 	w.plan = alone(w.scaler, w.now, seen)
 	if w.plan.Serve {

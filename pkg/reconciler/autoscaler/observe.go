@@ -46,7 +46,7 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, e *engine.Engine) (obse
 		Service: place.Key, Predecessor: place.Predecessor, StartTime: place.StartTime,
 		World: scaler.World{
 			Ready: census.Ready, Placed: census.Placed(), Shortage: census.Shortage(target.Replicas), Incomplete: census.Incomplete,
-			Unrouted: r.unrouted(pa), Failed: place.Failed,
+			Unrouted: r.unrouted(pa), Failed: place.Failed, ExitHidden: census.ExitHidden,
 		},
 	}}
 	if !place.Dormant {

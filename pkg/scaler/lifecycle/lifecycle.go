@@ -8,6 +8,8 @@ const (
 	// postMortem keeps a pod after the time-out. Serving watches no pod, and reads why one
 	// failed only when the PodAutoscaler's status changes while the Deployment asks for some.
 	postMortem = 5 * time.Second
+	// longestHidden bounds the wait for a pod's status to show its exit. The kubelet writes it afresh within this time.
+	longestHidden = 90 * time.Second
 )
 
 // Phase is the PodAutoscaler's Active condition.
@@ -43,6 +45,8 @@ type Input struct {
 	// Waiting is set while pods wait for room, or for a Stop to end, which is no
 	// fault of the Revision.
 	Waiting bool
+	// ExitHidden is set while Serving could not read why a pod exited.
+	ExitHidden bool
 }
 
 // State is where a Revision is in its life. The zero value is a new Revision
@@ -79,7 +83,7 @@ func (s *State) observe(now time.Duration, c *Config, in *Input) {
 		s.Since = now // It may have slept, and the deadline runs from when it has a pod again.
 	case s.Phase == Activating && !s.Initialized && in.Waiting && !in.Unrouted:
 		s.Since = now // The deadline runs from when there is room.
-	case !s.Initialized && in.Ready == 0 && !in.Demanded && s.overdue(now, c):
+	case !s.Initialized && in.Ready == 0 && !in.Demanded && s.overdue(now, c, in):
 		s.enter(now, TimedOut)
 	}
 }
@@ -139,7 +143,7 @@ func (s *State) deactivate(now time.Duration, c *Config, in *Input) bool {
 	case s.Phase == Inactive || s.Phase == TimedOut:
 	case s.Initialized && (in.Unrouted || in.Displaced || in.Current == 0):
 		s.enter(now, Inactive)
-	case s.overdue(now, c):
+	case s.overdue(now, c, in):
 		s.enter(now, TimedOut)
 	case s.Phase == Active && now-s.Since >= in.Window:
 		s.enter(now, Inactive)
@@ -159,8 +163,9 @@ func (s *State) Probed(now, proxyFor time.Duration) {
 	}
 }
 
-func (s *State) overdue(now time.Duration, c *Config) bool {
-	return s.Phase == Activating && now-s.Since >= c.ProgressDeadline+failureMargin
+func (s *State) overdue(now time.Duration, c *Config, in *Input) bool {
+	late := now - s.Since - c.ProgressDeadline - failureMargin
+	return s.Phase == Activating && late >= 0 && (!in.ExitHidden || late >= longestHidden)
 }
 
 func (s *State) enter(now time.Duration, p Phase) {

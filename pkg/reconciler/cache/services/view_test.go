@@ -16,6 +16,7 @@ import (
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/slim"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 )
 
@@ -93,6 +94,11 @@ func TestOneBrokenPodDoesNotFailARevisionWhoseOthersAreLoading(t *testing.T) {
 	exited, late := &servingv1.Revision{}, &servingv1.Revision{}
 	exited.Status.MarkContainerHealthyFalse("ExitCode1", "")
 	late.Status.MarkResourcesAvailableFalse(servingv1.ReasonProgressDeadlineExceeded, "")
+	for _, revision := range []*servingv1.Revision{exited, late} {
+		if _, err := slim.NewTransform()(revision); err != nil {
+			t.Fatal(err)
+		}
+	}
 	for name, c := range map[string]struct {
 		revision *servingv1.Revision
 		census   workload.Census

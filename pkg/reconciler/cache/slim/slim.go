@@ -28,13 +28,16 @@ import (
 
 // Caches must be called before the informers run.
 func Caches(ctx context.Context, informers ...cache.SharedIndexInformer) {
-	p := &pool{}
+	transform := NewTransform()
 	for _, informer := range informers {
-		if err := informer.SetTransform(p.transform); err != nil {
+		if err := informer.SetTransform(transform); err != nil {
 			logging.FromContext(ctx).Fatal("Could not set up a cache: ", err)
 		}
 	}
 }
+
+// NewTransform returns what Caches applies to each object, in place.
+func NewTransform() cache.TransformFunc { return new(pool).transform }
 
 func (p *pool) transform(obj any) (any, error) {
 	p.mu.Lock()
@@ -79,10 +82,12 @@ func (p *pool) status(s *duckv1.Status) {
 }
 
 // only keeps the state of one condition.
-func only(s *duckv1.Status, kind apis.ConditionType) duckv1.Status {
+func only(s *duckv1.Status, kinds ...apis.ConditionType) duckv1.Status {
 	kept := duckv1.Status{ObservedGeneration: s.ObservedGeneration}
-	if c := s.GetCondition(kind); c != nil {
-		kept.Conditions = duckv1.Conditions{{Type: kind, Status: c.Status, Reason: c.Reason}}
+	for _, kind := range kinds {
+		if c := s.GetCondition(kind); c != nil {
+			kept.Conditions = append(kept.Conditions, apis.Condition{Type: kind, Status: c.Status, Reason: c.Reason})
+		}
 	}
 	return kept
 }
@@ -137,7 +142,7 @@ func (p *pool) podSpec(spec *corev1.PodSpec) corev1.PodSpec {
 
 func (p *pool) revision(r *servingv1.Revision) {
 	r.OwnerReferences, r.Spec.PodSpec = nil, p.podSpec(&r.Spec.PodSpec)
-	r.Status = servingv1.RevisionStatus{Status: only(&r.Status.Status, servingv1.RevisionConditionReady)}
+	r.Status = servingv1.RevisionStatus{Status: only(&r.Status.Status, servingv1.RevisionConditionReady, servingv1.RevisionConditionContainerHealthy)}
 }
 
 // containers also keeps the ports: an app's gauges are on its serving port by default.
@@ -152,7 +157,7 @@ func (p *pool) containers(all []corev1.Container) []corev1.Container {
 func (p *pool) containerStatuses(all []corev1.ContainerStatus) []corev1.ContainerStatus {
 	return shareList(&p.statusLists, all, func(s *corev1.ContainerStatus) corev1.ContainerStatus {
 		kept := corev1.ContainerStatus{Name: s.Name, Image: s.Image, State: corev1.ContainerState{Waiting: s.State.Waiting}, Resources: s.Resources}
-		if exit := s.LastTerminationState.Terminated; exit != nil {
+		if exit := s.LastTerminationState.Terminated; exit != nil || s.RestartCount > 0 {
 			kept.RestartCount, kept.LastTerminationState.Terminated = s.RestartCount, ending(exit)
 			kept.State.Running, kept.State.Terminated = s.State.Running, ending(s.State.Terminated)
 		}

@@ -30,6 +30,8 @@ type Census struct {
 	// Broken is the Pending and Unready pods that cannot pull an image, or that keep crashing.
 	Broken int32
 	Block  Block
+	// ExitHidden is set while a pod's status lacks the last state of a container that has just exited or restarted.
+	ExitHidden bool
 	// Incomplete is set until the Deployment has once had all of its pods ready.
 	Incomplete bool
 }
@@ -68,6 +70,7 @@ func Count(d *appsv1.Deployment, pods []*corev1.Pod) Census {
 			c.Ready++
 		case pod.Status.Phase == corev1.PodRunning:
 			c.Unready++
+			c.ExitHidden = c.ExitHidden || slices.ContainsFunc(pod.Status.ContainerStatuses, hidesExit)
 			c.add(obstacle(pod))
 		default:
 			c.Pending++
@@ -120,7 +123,7 @@ func obstacle(pod *corev1.Pod) Block {
 	}
 	for _, s := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if crashes(&s) && !completed(pod, &s) {
-			return Block{CrashLooping, describeExit(s.Name, s.LastTerminationState.Terminated)}
+			return Block{CrashLooping, describeExit(&s)}
 		}
 		if s.State.Waiting == nil {
 			continue

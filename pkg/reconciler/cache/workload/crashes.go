@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -18,17 +19,22 @@ const (
 
 // crashes also holds for the moments in which such a container runs.
 func crashes(s *corev1.ContainerStatus) bool {
-	last := s.LastTerminationState.Terminated
 	switch {
-	case last == nil:
-		return false
 	case s.State.Waiting != nil && s.State.Waiting.Reason == "CrashLoopBackOff":
 		return true
 	case s.State.Running != nil:
-		recovery := min(max(2*last.FinishedAt.Sub(last.StartedAt.Time), soonestRecovery), latestRecovery)
+		recovery := soonestRecovery
+		if last := s.LastTerminationState.Terminated; last != nil {
+			recovery = min(max(2*last.FinishedAt.Sub(last.StartedAt.Time), recovery), latestRecovery)
+		}
 		return s.RestartCount > 1 && time.Since(s.State.Running.StartedAt.Time) < recovery
 	}
 	return s.RestartCount > 1
+}
+
+// hidesExit reports whether the kubelet has dropped a container's last state, as it does when it removes the dead container.
+func hidesExit(s corev1.ContainerStatus) bool {
+	return s.RestartCount > 0 && s.LastTerminationState.Terminated == nil && (s.State.Terminated != nil || crashes(&s))
 }
 
 // completed reports whether a container is an init container that has done its work. A sidecar never has.
@@ -38,9 +44,13 @@ func completed(pod *corev1.Pod, s *corev1.ContainerStatus) bool {
 	})
 }
 
-func describeExit(container string, exit *corev1.ContainerStateTerminated) string {
-	if exit.Reason == "OOMKilled" {
-		return fmt.Sprintf("container %s runs out of memory", container)
+func describeExit(s *corev1.ContainerStatus) string {
+	switch exit := cmp.Or(s.LastTerminationState.Terminated, s.State.Terminated); {
+	case exit == nil:
+		return fmt.Sprintf("container %s keeps exiting", s.Name)
+	case exit.Reason == "OOMKilled":
+		return fmt.Sprintf("container %s runs out of memory", s.Name)
+	default:
+		return fmt.Sprintf("container %s exits with code %d", s.Name, exit.ExitCode)
 	}
-	return fmt.Sprintf("container %s exits with code %d", container, exit.ExitCode)
 }
