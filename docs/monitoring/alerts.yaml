@@ -41,7 +41,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "The {{ $labels.measure }} wait of {{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} is over its target-wait, which cannot be met."
+          summary: "{{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} is over its goal ({{ $labels.measure }}), which cannot be met."
 
       - alert: HeadroomGrowthBlocked
         expr: max by (k8s_namespace_name, kn_revision_name, reason) (headroom_revision_problem{condition="PodsObtained"})

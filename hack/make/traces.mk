@@ -6,7 +6,7 @@ REPLAY_FLAGS ?=
 REPLAY_TEST := TestReplay
 SEEDS ?= 10
 
-.PHONY: bench-traces bench-sweep bench-capacity replay replay-cpu
+.PHONY: bench-traces bench-sweep bench-capacity bench-latency replay replay-cpu
 
 bench-traces: ## Simulate Headroom and the KPA on the traces in TRACES=dir, and on generated ones.
 	@go run ./test/traces -traces '$(TRACES)' $(BENCH_FLAGS)
@@ -16,6 +16,9 @@ bench-sweep: ## Simulate both on generated events of many kinds, and list Headro
 
 bench-capacity: ## Simulate both on apps that slow as they fill, and on ones that no pod can help.
 	@go run ./test/traces -capacity $(SEEDS) $(BENCH_FLAGS)
+
+bench-latency: ## Set target-latency beside a KPA that is tuned in hindsight.
+	@go run ./test/traces -latency 2 $(BENCH_FLAGS)
 
 replay: modules ## Replay a part of TRACE=file on the local cluster under both classes, beside its simulation.
 	go build -o bin/kn-headroom ./cmd/kn-headroom

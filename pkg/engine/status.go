@@ -26,7 +26,7 @@ type Status struct {
 	// Rollout is its part in one, and Need the pods for the traffic that it is getting.
 	Rollout rollout.Progress
 	Need    int32
-	// Miss is why a wait goal cannot be met.
+	// Miss is why a goal cannot be met.
 	Miss scaler.Miss
 	// Futile is set while answers are slow, and more pods have not helped.
 	Futile bool

@@ -35,7 +35,7 @@ func TestWhatAPodManages(t *testing.T) {
 		},
 	} {
 		var f Facts
-		f.Plan.Load, f.Settings.Sizing = c.load, demand.Sizing{Capacity: 100, Target: 70, Goal: goal.Goal{Percentile: 95, Wait: 500 * time.Millisecond}}
+		f.Plan.Load, f.Settings.Sizing = c.load, demand.Sizing{Capacity: 100, Target: 70, Goal: goal.Goal{Percentile: 95, Limit: 500 * time.Millisecond}}
 		if got := f.Steps()[0].Text; got != want || f.Decision().PodCapacity != c.capacity {
 			t.Errorf("got  %s, and a capacity of %v\nwant %s", got, f.Decision().PodCapacity, want)
 		}

@@ -24,7 +24,7 @@ type queueing struct {
 
 func newQueueing() *queueing {
 	settings := Settings{
-		Sizing:    demand.Sizing{Capacity: 1, Target: 0.7, Slots: 1, Window: time.Minute, Goal: goal.Goal{Percentile: 95, Wait: 2 * time.Second}},
+		Sizing:    demand.Sizing{Capacity: 1, Target: 0.7, Slots: 1, Window: time.Minute, Goal: goal.Goal{Percentile: 95, Limit: 2 * time.Second}},
 		Lifecycle: lifecycle.Config{BurstCapacity: -1, ActivatorCapacity: 100, ProgressDeadline: time.Hour},
 	}
 	return &queueing{Scaler: Recover(0, settings, Found{Phase: lifecycle.Active, Initialized: true}, Memory{}, 1), world: World{StartTime: time.Second}}

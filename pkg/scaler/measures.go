@@ -11,7 +11,7 @@ import (
 
 // pollEvery is, for the metrics API, a third of metrics-server's usual
 // resolution, so that polling adds little to its lag.
-var pollEvery = [observe.Sources]time.Duration{observe.MetricsAPI: 5 * time.Second, observe.App: 2 * time.Second}
+var pollEvery = [observe.Sources]time.Duration{observe.MetricsAPI: 5 * time.Second, observe.App: 2 * time.Second, observe.Timings: 5 * time.Second}
 
 // MeasureResult is one extra measure's part in a Plan.
 type MeasureResult struct {
@@ -37,6 +37,9 @@ func (p *Plan) Working() (pods float64) {
 
 // Poll returns what there is to read from a source: the metric first, if it is polled.
 func (s *Settings) Poll(source observe.Source) observe.Poll {
+	if source == observe.Timings {
+		return s.timings()
+	}
 	measures := slices.DeleteFunc(s.polled(), func(m observe.Measure) bool { return m.Source() != source })
 	return observe.Poll{Source: source, Measures: measures, Endpoint: s.Sizing.Endpoint}
 }
@@ -50,7 +53,9 @@ func (s *Settings) polled() []observe.Measure {
 
 // Measured takes in one reading of a measure. One that is no longer in force is dropped.
 func (s *Scaler) Measured(now time.Duration, m observe.Measure, u observe.Usage) {
-	if f := s.follower(m); f != nil {
+	if m.Source() == observe.Timings {
+		s.timed(m, u)
+	} else if f := s.follower(m); f != nil {
 		f.add(now, u)
 	}
 }

@@ -23,7 +23,7 @@ type Memory struct {
 	Moves       []rules.Move
 	// ServiceTime is how long a request holds a slot; 0 is not known.
 	ServiceTime time.Duration
-	// Goal is what keeps a wait goal. It goes with each change of count, so only the first outdates a Memory.
+	// Goal is what keeps a goal. It goes with each change of count, so only the first, or a change of its reach, outdates a Memory.
 	Goal *goal.Memory
 	// Capacity is what a pod that slows can take.
 	Capacity capacity.Memory
@@ -68,7 +68,7 @@ func (s *Scaler) Memory(now time.Duration, replicas int32) Memory {
 // anything that has merely expired.
 func (m *Memory) Outdates(stored *Memory) bool {
 	learned := m.ServiceTime > 2*stored.ServiceTime || m.ServiceTime > 0 && 2*m.ServiceTime < stored.ServiceTime
-	learned = learned || m.Goal != nil && (stored.Goal == nil || stored.Goal.Goal != m.Goal.Goal)
+	learned = learned || m.Goal != nil && (stored.Goal == nil || stored.Goal.Goal != m.Goal.Goal || stored.Goal.Pressure.Reach != m.Goal.Pressure.Reach)
 	learned = learned || !m.Capacity.Like(stored.Capacity)
 	return learned || !equal(m.Demand, stored.Demand) || !equal(m.IdleSince, stored.IdleSince) ||
 		outdates(m.Lows, stored.Lows) || outdates(m.Highs, stored.Highs)

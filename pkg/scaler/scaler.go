@@ -25,7 +25,8 @@ type Scaler struct {
 	// lostAt is Memory.LostAt, as last restored.
 	lostAt *time.Duration
 	// followers has one for each polled measure.
-	followers []*follower
+	followers   []*follower
+	timingFault timingFault
 	// workPods is its demand, less any that is for a backlog.
 	workPods int32
 

@@ -38,6 +38,7 @@ func (m *Member) observe(now time.Duration) (o observed) {
 	unseen := p.Gap != NoGap
 	o.extra, o.missing = m.measure(now, w, p)
 	o.missing = o.missing || unseen
+	m.pollTimings(now, w, p)
 
 	if m.demanded = p.Load.Pods > 0 || o.extra.Pods > 0; m.demanded {
 		m.life.Wake(now)

@@ -5,8 +5,9 @@ import "time"
 // request is one attempt of a caller, in flight.
 type request struct {
 	caller
-	arrival time.Duration
-	to      *revision
+	// started is when it got a slot.
+	arrival, started time.Duration
+	to               *revision
 	// pod is nil while the request waits at the activator.
 	pod *pod
 	// direct is set for a request that went past the activator.

@@ -108,7 +108,10 @@ func (h *Headroom) Step(now time.Duration, ready int32, startTime time.Duration)
 	} else if plan.Probe {
 		h.member.Probed(now, now-h.proxySince)
 	}
-	return Order{Replicas: plan.Replicas, Reason: string(plan.Reason), Serve: plan.Serve, IdleFirst: true, Ready: plan.Initialized}
+	return Order{
+		Replicas: plan.Replicas, Reason: string(plan.Reason), Serve: plan.Serve, IdleFirst: true, Ready: plan.Initialized,
+		TimeEvery: plan.MeasureEvery[observe.Timings],
+	}
 }
 
 // configure divides the Service's totals, and applies its overrides, as the controller does.

@@ -23,6 +23,7 @@ type revision struct {
 	fleet    fleet
 	router   router
 	reporter reporter
+	timings  timings
 	timeline Timeline
 
 	createdAt time.Duration
@@ -103,7 +104,9 @@ func (r *revision) admit(now time.Duration, req *request) (announced bool) {
 }
 
 func (r *revision) finish(now time.Duration, req *request) {
-	r.reporter.ended(now, req.direct)
+	if r.reporter.ended(now, req.direct); req.running {
+		r.timings.add(now - req.started)
+	}
 	r.router.release(now, req)
 }
 
@@ -120,6 +123,7 @@ func (r *revision) scrape(now time.Duration) {
 		scrape.Concurrency, scrape.Requests = r.reporter.direct()
 	}
 	r.autoscaler.Scraped(now, scrape)
+	r.timings.deliver(now, r.order.TimeEvery, r.autoscaler)
 }
 
 func (r *revision) row(now time.Duration) Row {

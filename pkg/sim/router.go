@@ -132,7 +132,7 @@ func (r *router) balance(turn *pod) *pod {
 
 func (r *router) start(now time.Duration, req *request, p *pod) {
 	r.stopWaiting(now, req)
-	req.pod, req.running = p, true
+	req.pod, req.running, req.started = p, true, now
 	p.running++
 	if req.duration == never {
 		return

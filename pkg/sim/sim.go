@@ -135,6 +135,8 @@ type Order struct {
 	IdleFirst bool
 	// Ready is set once Serving may route to the Revision.
 	Ready bool
+	// TimeEvery is how often it reads the pods' histogram; 0 is never.
+	TimeEvery time.Duration
 }
 
 // Run plays the scenario to its end.

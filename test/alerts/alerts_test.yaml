@@ -87,7 +87,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, k8s_namespace_name: team, kn_revision_name: shop, measure: p95}
             exp_annotations:
-              summary: "The p95 wait of team/shop is over its target-wait, which cannot be met."
+              summary: "team/shop is over its goal (p95), which cannot be met."
 
   - name: blocked growth
     interval: 1m

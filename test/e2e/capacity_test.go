@@ -13,7 +13,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
-// The test is serial, as it replaces the controllers, and other tests' work would slow its apps.
+// The test is serial, as it replaces the controllers, and other tests' work would slow its apps. A latency goal goes through the same.
 func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.T) {
 	// mill's requests need 2.4 times a pod's CPU limit. shop's two loads need all of its backend.
 	const millRate, millWork, shopRate, shopWork = 12, 200 * time.Millisecond, 5, 100 * time.Millisecond
@@ -22,6 +22,7 @@ func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.
 	mill := r.Service("mill").CPU("100m", "100m").Set("window-", "").Submit().Computes()
 	shop, backend := r.Service("shop").Set("window-", "").Create(), &rig.Backend{}
 	mill.WaitReady()
+	desk := openDesk(r)
 	began := time.Now()
 	load := mill.Random(millRate, millWork)
 	shop.Behind(backend).Steady(shopRate, shopWork)
@@ -46,16 +47,23 @@ func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.
 		t.Errorf("shop asked for %s after its trial", asked)
 	}
 
-	old := mill.Revision
+	desk.waitPaced(r)
+	waitSays(r, "explain desk", `goal 400ms: a pod keeps that at up to [0-9.]+ requests a second`)
+
+	old, oldDesk := mill.Revision, desk.Revision
 	mill.Edit("window", "6s") // So that it sleeps soon.
+	desk.Edit("window", "61s")
 	mill.WaitReady()
 	deployed := time.Now()
+	desk.WaitReady()
 	old.WaitReplicas(0)
+	oldDesk.WaitReplicas(0)
 	waitRecord(r, mill.Revision, "the successor's capacity", func(s storedRecord) bool { return s.Capacity != nil })
 	r.Run("kubectl", "--namespace", rig.SystemNamespace, "delete", "pods", "--selector", "app="+rig.Controller)
 	r.WaitLeader()
 	waitSays(r, "explain mill", `a pod manages about`, `decided by demand`)
 	staysQuick(r, "through a deploy and a takeover", load, mill.Revision, deployed)
+	desk.waitPaced(r)
 
 	load.Stop()
 	mill.Revision.WaitReplicas(0)
@@ -64,6 +72,7 @@ func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.
 	r.Eventually("the pods for the arrivals", func() error { return rig.Equal(mill.Revision.Replicas() >= 3, true) })
 	waitSays(r, "explain mill", `a pod manages about`)
 	again.Stop()
+	desk.waitKept(r, deployed)
 	if failed := load.Since(began).Failed() + again.Since(woken).Failed(); failed > 0 {
 		t.Errorf("%d requests failed", failed)
 	}

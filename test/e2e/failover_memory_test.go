@@ -22,13 +22,18 @@ const (
 
 // storedRecord is the part of a Deployment's record that tests wait for.
 type storedRecord struct {
-	Version        int `json:"v"`
-	Replicas       int
-	Settings       map[string]string
-	Demand         int
-	ServiceMicros  int
+	Version       int `json:"v"`
+	Replicas      int
+	Settings      map[string]string
+	Demand        int
+	ServiceMicros int
+	// Goal is where the last release stores what is now in Pursuit.
 	Goal, Capacity json.RawMessage
-	Highs          struct{ Past []json.RawMessage }
+	Pursuit        struct {
+		Rule     json.RawMessage
+		Pressure float64
+	}
+	Highs struct{ Past []json.RawMessage }
 }
 
 func waitRecord(r *rig.Rig, revision *rig.Revision, what string, done func(storedRecord) bool) {
@@ -111,7 +116,7 @@ func (m *memories) check(r *rig.Rig, lost time.Time) {
 		r.T.Errorf("the load ended at %s and the controllers were lost at %s, but it asked for %s", m.loadEnded.UTC(), lost.UTC(), history)
 	}
 
-	waitRecord(r, m.aimed.Revision, "a rule in the record", func(s storedRecord) bool { return s.Goal != nil })
+	waitRecord(r, m.aimed.Revision, "a rule in the record", func(s storedRecord) bool { return s.Pursuit.Rule != nil })
 	// banded has shrunk, so the new leader has listened for long enough to do the same to others.
 	for svc, want := range map[*rig.Service]int{m.burst: 2, m.spoiled: 1, m.aimed: 3} {
 		if history := svc.Revision.History().Since(m.since); !slices.Equal(history.Counts(), []int{want}) {

@@ -9,18 +9,21 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
-// The Service is the KPA's, so nothing here comes from Headroom's controller. The test is serial
-// because turning on the queue-proxies' metrics restarts every Revision's pods.
+// The Service is the KPA's, so nothing in its advice comes from Headroom's controller. The test is serial
+// because turning on the queue-proxies' metrics restarts every Revision's pods. A latency goal reads them meanwhile.
 func TestTuneFromPrometheus(t *testing.T) {
 	r := rig.NewSerial(t)
 	r.RequireLocal()
 	r.Configure(rig.ServingNamespace, "config-observability", "request-metrics-protocol", "prometheus")
 	shop := r.Service("shop").KPA().Concurrency(1).Env("START_DELAY", "3s").Set("min-scale", "1", "max-scale", "1").Submit()
 	other := r.Service("other").KPA().Set("min-scale", "1").Create()
+	timed := r.Service("timed").Set("target-latency", "p95=5s").Create()
+	timed.Random(10, 300*time.Millisecond)
 	shop.WaitReady()
 	var targets []string
 	for _, pod := range append(shop.Revision.Pods(), other.Revision.Pods()...) {
@@ -86,4 +89,5 @@ func TestTuneFromPrometheus(t *testing.T) {
 	if best := tuned.Runs[0].Best; best.Annotations["autoscaling.knative.dev/class"] != "headroom" || best.Tuned.Cost == 0 {
 		t.Errorf("the recommendation is %+v, want settings for Headroom and their cost", best)
 	}
+	waitSays(r, "explain timed", `p95 latency [2-9]\d\dms over the last .*, goal 5s: keeping 1 pod`)
 }

@@ -5,6 +5,7 @@ package released
 import (
 	"encoding/json"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -56,14 +57,27 @@ func wantKept(t *testing.T, stored, written string) {
 
 func TestRecords(t *testing.T) {
 	clock := record.Clock{Now: time.Hour, Wall: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)}
-	for _, name := range []string{
-		"ea514d0/record-delay", "ea514d0/record-velocity", "ea514d0/record-full", "473a3b8/record-goal", "473a3b8/record-goal-asleep",
-	} {
+	for _, name := range []string{"ea514d0/record-delay", "ea514d0/record-velocity", "ea514d0/record-full"} {
 		t.Run(name, func(t *testing.T) {
 			read, err := record.Decode(sample(t, name), clock)
 			must(t, err)
 			wantKept(t, sample(t, name), record.Encode(&read, clock))
-			if stored := read.Memory.Goal; stored != nil && goal.New(stored.Goal, *stored).Memory() != *stored {
+		})
+	}
+}
+
+// A goal moves to the field "pursuit", where its rule is spelt out.
+func TestRecordsWithAGoal(t *testing.T) {
+	for name, rule := range map[string][2]string{
+		"473a3b8/record-goal":        {`"strategy":27,"step":4.25`, `"rule":{"span":900,"margin":1.23,"trend":true,"holdsLong":true,"patient":true}`},
+		"473a3b8/record-goal-asleep": {`"strategy":0,"step":1.5`, `"rule":{"pods":2.5}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			read, err := record.Decode(sample(t, name), record.Clock{})
+			must(t, err)
+			migrated := strings.NewReplacer(`"goal"`, `"pursuit"`, rule[0], rule[1]).Replace(sample(t, name))
+			wantKept(t, migrated, record.Encode(&read, record.Clock{}))
+			if stored := read.Memory.Goal; goal.New(stored.Goal, *stored).Memory() != *stored {
 				t.Errorf("an estimator does not take up %+v", stored)
 			}
 		})

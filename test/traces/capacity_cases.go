@@ -91,26 +91,30 @@ var courses = []course{
 	}},
 }
 
-// cases returns a seed's cases of the family with an index. With impatient set, callers give up after 10 to 30 times an answer's time.
+// cases returns a seed's cases of the family with an index.
 func (f *family) cases(seed uint64, index int, impatient bool) (rows []row) {
-	for c, course := range courses {
-		for s, start := range familyStarts {
-			d := dice{traffic.NewRandom(seed, uint64((index*len(courses)+c)*len(familyStarts)+s))} //nolint:gosec // Indexes are small.
-			shape, peak := course.draw(d)
-			a, slots, spread, patience := f.draw(d, peak), int32(100*d.IntN(2)), d.between(0.1, 0.9), d.between(10, 30) //nolint:gosec // 0 or 100.
-			if impatient {
-				a.flags += fmt.Sprintf(" --client-timeout %.0fs", max(2, patience*a.service(0)))
-			}
-			trace := traffic.Poisson(d.Rand, familyLength, func(t float64) float64 { return a.rate * shape(t) }, a.service, spread)
-			rows = append(rows, row{
-				name: fmt.Sprintf("%s, %s; seed %d, concurrency %d, start %v, %.1f a second of %.2f s %s",
-					f.name, course.name, seed, slots, start, a.rate, a.service(0), a.flags),
-				Case: offline.Case{
-					Trace: traffic.Merge(trace), Slots: slots, StartTime: start,
-					Flags: append(strings.Fields(a.flags), "--pods", "1", "--warm-up", settleTime.String(), "--for", familyLength.String()),
-				},
-			})
+	for course := range courses {
+		for start := range familyStarts {
+			r := f.row(seed, index, course, start, familyLength, impatient)
+			r.Flags = append(r.Flags, "--warm-up", settleTime.String(), "--for", familyLength.String())
+			rows = append(rows, r)
 		}
 	}
 	return rows
+}
+
+// row draws one, on a course and a start time with those indexes. With impatient set, callers give up after 10 to 30 times an answer's time.
+func (f *family) row(seed uint64, index, course, start int, length time.Duration, impatient bool) row {
+	d := dice{traffic.NewRandom(seed, uint64((index*len(courses)+course)*len(familyStarts)+start))} //nolint:gosec // Indexes are small.
+	shape, peak := courses[course].draw(d)
+	a, slots, spread, patience := f.draw(d, peak), int32(100*d.IntN(2)), d.between(0.1, 0.9), d.between(10, 30) //nolint:gosec // 0 or 100.
+	if impatient {
+		a.flags += fmt.Sprintf(" --client-timeout %.0fs", max(2, patience*a.service(0)))
+	}
+	trace := traffic.Poisson(d.Rand, length, func(t float64) float64 { return a.rate * shape(t) }, a.service, spread)
+	return row{
+		name: fmt.Sprintf("%s, %s; seed %d, concurrency %d, start %v, %.1f a second of %.2f s %s",
+			f.name, courses[course].name, seed, slots, familyStarts[start], a.rate, a.service(0), a.flags),
+		Case: offline.Case{Trace: traffic.Merge(trace), Slots: slots, StartTime: familyStarts[start], Flags: append(strings.Fields(a.flags), "--pods", "1")},
+	}
 }

@@ -29,8 +29,11 @@ func pulses(count int, service float64) (trace traffic.Trace) {
 	return trace
 }
 
-func peak(r *offline.Run) (pods int) {
-	for _, row := range r.Timeline {
+func peak(r *offline.Run) int { return peakIn(r, 0, len(r.Timeline)) }
+
+// peakIn is the most pods that were asked for between two seconds.
+func peakIn(r *offline.Run, from, to int) (pods int) {
+	for _, row := range r.Timeline[from:min(to, len(r.Timeline))] {
 		pods = max(pods, row.Desired)
 	}
 	return pods

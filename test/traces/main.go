@@ -19,7 +19,8 @@ var (
 	runs      = flag.Int("runs", 200, "candidates for each class and goal; 0 leaves out the tuned table")
 	seeds     = flag.Uint64("sweep", 0, "print only the sweep, on this many seeds")
 	slowing   = flag.Uint64("capacity", 0, "print only the apps that slow, and those that pods cannot help, on this many seeds")
-	firstSeed = flag.Uint64("seed", 201, "the first seed of either; those below 201 have guided the estimate")
+	latency   = flag.Uint64("latency", 0, "print only target-latency, on this many seeds")
+	firstSeed = flag.Uint64("seed", 201, "the first seed of those; those below 201 have guided the estimate")
 	stopTime  = flag.Duration("stop-time", 30*time.Second, "time from an idle pod's deletion until it is gone")
 )
 
@@ -38,6 +39,10 @@ func main() {
 	}
 	if *slowing > 0 {
 		printCapacity(*firstSeed, *slowing)
+		return
+	}
+	if *latency > 0 {
+		printLatency(*firstSeed, *latency)
 		return
 	}
 	recorded := recordedRows()

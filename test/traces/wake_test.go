@@ -8,11 +8,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/helpers/traffic"
 )
 
-// peakIn is the most pods that were asked for between two seconds.
-func peakIn(r *offline.Run, from, to int) int {
-	return peak(&offline.Run{Timeline: r.Timeline[from:min(to, len(r.Timeline))]})
-}
-
 func TestAWakeOrdersForTheArrivalsAndNotForThePile(t *testing.T) {
 	const start, again = 120, 1200
 	for name, c := range map[string]offline.Case{

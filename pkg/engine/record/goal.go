@@ -2,6 +2,7 @@ package record
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
@@ -10,12 +11,21 @@ import (
 // maxLoad bounds a stored load.
 const maxLoad = 1e9
 
-// learnedGoal is the format of a goal.Memory.
-type learnedGoal struct {
+// pursuit is the format of a goal.Memory.
+type pursuit struct {
+	learned
+	Latency bool   `json:"latency,omitempty"`
+	Of      string `json:"of,omitempty"`
+	Rule    rule   `json:"rule"`
+
+	Pressure float64 `json:"pressure,omitempty"`
+	Floor    float64 `json:"floor,omitempty"`
+	Reach    string  `json:"reach,omitempty"`
+}
+
+type learned struct {
 	Percentile       uint8   `json:"percentile,omitempty"`
-	WaitNanos        int64   `json:"waitNanos"`
-	Strategy         int     `json:"strategy"`
-	Step             float64 `json:"step"`
+	LimitNanos       int64   `json:"waitNanos"`
 	Load             float64 `json:"load"`
 	Peak             float64 `json:"peak"`
 	ServiceMicros    int64   `json:"serviceMicros"`
@@ -23,27 +33,49 @@ type learnedGoal struct {
 	Asleep           bool    `json:"asleep,omitempty"`
 }
 
-func encodeGoal(m *goal.Memory) *learnedGoal {
+type rule struct {
+	Span      float64 `json:"span,omitempty"`
+	Margin    float64 `json:"margin,omitempty"`
+	Trend     bool    `json:"trend,omitempty"`
+	Pods      float64 `json:"pods,omitempty"`
+	Slots     float64 `json:"slots,omitempty"`
+	HoldsLong bool    `json:"holdsLong,omitempty"`
+	Patient   bool    `json:"patient,omitempty"`
+}
+
+var reaches = []string{goal.Untried: "", goal.Within: "within", goal.Beyond: "beyond"}
+
+func encodeGoal(m *goal.Memory) *pursuit {
 	if m == nil {
 		return nil
 	}
-	short := func(x float64) float64 { return math.Round(min(x, maxLoad)*100) / 100 }
-	return &learnedGoal{
-		Percentile: m.Goal.Percentile, WaitNanos: int64(m.Goal.Wait), Strategy: m.Rule.Strategy, Step: short(m.Rule.Step),
-		Load: short(m.Load), Peak: short(m.Peak), ServiceMicros: m.ServiceTime.Microseconds(),
-		KeepAliveSeconds: int32(m.KeepAlive.Seconds()), Asleep: m.Asleep,
+	short := func(x, parts float64) float64 { return math.Round(min(x, maxLoad)*parts) / parts }
+	r := rule(m.Rule)
+	r.Margin, r.Pods, r.Slots = short(r.Margin, 100), short(r.Pods, 100), short(r.Slots, 100)
+	return &pursuit{
+		learned: learned{
+			Percentile: m.Goal.Percentile, LimitNanos: int64(m.Goal.Limit), Load: short(m.Load, 100), Peak: short(m.Peak, 100),
+			ServiceMicros: m.ServiceTime.Microseconds(), KeepAliveSeconds: int32(m.KeepAlive.Seconds()), Asleep: m.Asleep,
+		},
+		Latency: m.Goal.Latency, Of: m.Goal.Of, Rule: r,
+		Pressure: short(m.Pressure.Limit, 1e5), Floor: short(m.Pressure.Floor, 1e5), Reach: reaches[m.Pressure.Reach],
 	}
 }
 
 // decode leaves out one with a number out of range: it is only a head start, and the rest of the record stands.
-func (g *learnedGoal) decode() *goal.Memory {
-	if g == nil || min(g.Load, g.Peak) < 0 || max(g.Load, g.Peak) > maxLoad ||
-		g.ServiceMicros < 0 || g.ServiceMicros > maxAge.Microseconds() || g.KeepAliveSeconds < 0 {
+func (p *pursuit) decode() *goal.Memory {
+	if p == nil {
+		return nil
+	}
+	sizes, reach := []float64{p.Load, p.Peak, p.Pressure, p.Floor, p.Rule.Span, p.Rule.Pods, p.Rule.Slots}, slices.Index(reaches, p.Reach)
+	if slices.Min(sizes) < 0 || slices.Max(sizes) > maxLoad || reach < 0 ||
+		p.ServiceMicros < 0 || p.ServiceMicros > maxAge.Microseconds() || p.KeepAliveSeconds < 0 {
 		return nil
 	}
 	return &goal.Memory{
-		Goal: goal.Goal{Percentile: g.Percentile, Wait: time.Duration(g.WaitNanos)},
-		Rule: goal.Rule{Strategy: g.Strategy, Step: g.Step}, Load: g.Load, Peak: g.Peak, Asleep: g.Asleep,
-		ServiceTime: time.Duration(g.ServiceMicros) * time.Microsecond, KeepAlive: time.Duration(g.KeepAliveSeconds) * time.Second,
+		Goal: goal.Goal{Percentile: p.Percentile, Limit: time.Duration(p.LimitNanos), Latency: p.Latency, Of: p.Of},
+		Rule: goal.Rule(p.Rule), Load: p.Load, Peak: p.Peak, Asleep: p.Asleep,
+		ServiceTime: time.Duration(p.ServiceMicros) * time.Microsecond, KeepAlive: time.Duration(p.KeepAliveSeconds) * time.Second,
+		Pressure: goal.Pressure{Limit: p.Pressure, Floor: p.Floor, Reach: goal.Reach(reach)}, //nolint:gosec // It is an index of reaches.
 	}
 }

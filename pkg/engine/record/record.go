@@ -71,7 +71,8 @@ type stored struct {
 	IdleSince     *int64            `json:"idleSince,omitempty"`
 	StartSeconds  int32             `json:"startSeconds,omitempty"`
 	LostAt        *int64            `json:"lostAt,omitempty"`
-	Goal          *learnedGoal      `json:"goal,omitempty"`
+	Pursuit       *pursuit          `json:"pursuit,omitempty"`
+	Numbered      *numberedGoal     `json:"goal,omitempty"`
 	Capacity      *learnedCapacity  `json:"capacity,omitempty"`
 }
 
@@ -97,7 +98,7 @@ func Encode(r *Record, c Clock) string {
 	s := stored{
 		Version: version, Replicas: r.Replicas, Settings: r.Settings, Demand: m.Demand,
 		Lows: encodeWindow(m.Lows, c), Highs: encodeWindow(m.Highs, c), ServiceMicros: m.ServiceTime.Microseconds(),
-		StartSeconds: int32(math.Ceil(r.StartTime.Seconds())), Goal: encodeGoal(m.Goal), Capacity: encodeCapacity(m.Capacity),
+		StartSeconds: int32(math.Ceil(r.StartTime.Seconds())), Pursuit: encodeGoal(m.Goal), Capacity: encodeCapacity(m.Capacity),
 	}
 	for _, mv := range m.Moves {
 		s.Moves = append(s.Moves, move{c.stamp(mv.At), mv.Low, mv.High})
@@ -143,7 +144,8 @@ func Decode(text string, c Clock) (Record, error) {
 
 	m := scaler.Memory{
 		Demand: s.Demand, Lows: s.Lows.decode(c), Highs: s.Highs.decode(c),
-		ServiceTime: time.Duration(s.ServiceMicros) * time.Microsecond, Goal: s.Goal.decode(), Capacity: s.Capacity.decode(),
+		ServiceTime: time.Duration(s.ServiceMicros) * time.Microsecond, Capacity: s.Capacity.decode(),
+		Goal: cmp.Or(s.Pursuit, s.Numbered.migrate()).decode(),
 	}
 	for _, mv := range s.Moves {
 		m.Moves = append(m.Moves, rules.Move{At: c.instant(mv.At), Low: mv.Low, High: mv.High})

@@ -26,7 +26,7 @@ func (c *cluster) Measure(ctx context.Context, key engine.Key, poll observe.Poll
 	switch {
 	case err != nil:
 		return nil
-	case poll.Source == observe.App:
+	case poll.Source != observe.MetricsAPI:
 		return c.measureGauges(ctx, revision, poll)
 	}
 	return c.measureResources(ctx, revision, poll.Measures)
@@ -92,6 +92,8 @@ var cures = map[observe.FaultReason]string{
 	observe.NoPodMetrics:    "Check that metrics-server reaches the kubelets." + resourceHold,
 	observe.GaugeUnreadable: "Check extra-metrics and metrics-endpoint, and that a NetworkPolicy or mesh admits headroom-controller. " +
 		"Meanwhile such a pod counts as busy, and the other measures go on.",
+	observe.HistogramUnreadable: "Check target-latency and metrics-endpoint, and that a NetworkPolicy or mesh admits headroom-controller. " +
+		"The queue-proxy's own needs request-metrics-protocol: prometheus in config-observability. A goal for the mean needs no histogram.",
 }
 
 func explainFault(f observe.Fault) explanation {

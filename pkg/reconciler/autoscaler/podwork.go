@@ -45,7 +45,7 @@ func (c *cluster) readWork(ctx context.Context, pa *v1alpha1.PodAutoscaler, read
 	measuring, cancel := context.WithTimeout(ctx, measureWorkTimeout)
 	defer cancel()
 	for source := range observe.Sources {
-		if polls[source] = settings.Poll(source); len(polls[source].Measures) > 0 {
+		if polls[source] = settings.Poll(source); len(polls[source].Measures) > 0 && source != observe.Timings {
 			group.Go(func() {
 				usages[source] = c.Measure(measuring, engine.Key{Namespace: pa.Namespace, Name: pa.Name}, polls[source])
 			})

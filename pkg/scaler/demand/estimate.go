@@ -40,9 +40,12 @@ type Estimate struct {
 	// and Filling the load that would fill pods as far as the newest arrivals do. Mean is raised likewise.
 	Found         capacity.Finding
 	Rate, Filling float64
+	// Pressure is the arrivals a second that a latency goal allows for each pod, or 0. Probing is set while that is a guess.
+	Pressure float64
+	Probing  bool
 
 	Basis Basis
-	// Goal is how waits stand against a wait goal; nil with none, or before any request.
+	// Goal is how requests stand against a goal; nil with none, or before any request.
 	Goal *goal.Status
 	// Outlook is what was believed of requests and pods, where the estimate rests on that.
 	Outlook Outlook
@@ -54,12 +57,14 @@ type Basis uint8
 const (
 	// AtTarget is load at target utilization: when it is constant, Pods is ceil(load / target).
 	AtTarget Basis = iota
-	// ForGoal is the fewest pods that keep a wait goal.
+	// ForGoal is the fewest pods that keep the waits within a goal.
 	ForGoal
 	// ForFullPods is a guess at the queue that an unheard activator holds for full pods.
 	ForFullPods
 	// AtCapacity is the arrivals, at target utilization of what a pod has been found to manage.
 	AtCapacity
+	// AtPressure is the arrivals, at as many for each pod as a latency goal allows.
+	AtPressure
 )
 
 // Counted is the newest load that needs a slot of its own.

@@ -7,30 +7,72 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
 
-// filling sizes a Revision by its arrivals, once a pod's capacity for them is known or on trial.
-// That is the estimate which the metric rps would give, with the capacity as its target.
+// filling sizes a Revision by its arrivals, once a pod's capacity for them is known or on trial, or a latency
+// goal limits them. That is the estimate which the metric rps would give, with such a figure as its target.
 type filling struct {
 	// learner is nil until there is a request or a stored capacity, so a Revision that only sleeps has none.
 	learner *capacity.Learner
-	// byRate is nil unless there is load and a capacity. rate is the arrivals, over as long as a request takes.
+	// byRate is nil unless there is load and such a figure. rate is the arrivals, over as long as a request takes.
 	byRate *estimator
 	rate   float64
-	// added is the pods that the latest Estimate had only for that.
-	added int32
+	// paced is the pods for the arrivals in the latest Estimate. binds is set if it had some
+	// only for them, and added is those of them that the capacity asked for.
+	paced, added int32
+	binds        bool
 }
+
+// pressure is a latency goal's limit on the arrivals a second for each pod; 0 is none.
+type pressure struct {
+	limit   float64
+	probing bool
+}
+
+// burstPressure is how many times that limit a pod may get for a few seconds.
+const burstPressure = 1.5
 
 func (z Sizing) utilization() float64 { return min(1, z.Target/z.Capacity) }
 
-// atCapacity has slots without end: no request waits, but a pod that is let go too soon is missed for a start time.
-func (z Sizing) atCapacity(perPod float64) Sizing {
-	return Sizing{Metric: observe.RPS, Capacity: perPod, Target: perPod * z.utilization(), Slots: math.MaxInt32, Window: z.Window}
+// byRate has slots without end: no request waits, but a pod that is let go too soon is missed for a start time.
+// Its Capacity is 0 if nothing limits the arrivals.
+func (z Sizing) byRate(found capacity.Finding, p pressure) Sizing {
+	at := Sizing{Metric: observe.RPS, Capacity: found.Capacity, Target: found.Capacity * z.utilization(), Slots: math.MaxInt32, Window: z.Window}
+	if p.limit > 0 && (found.Most == 0 || p.limit < at.Target) {
+		at.Capacity, at.Target = max(found.Capacity, burstPressure*p.limit), p.limit
+	}
+	return at
+}
+
+func (f *filling) finding(z Sizing, ready int32) capacity.Finding {
+	if f.learner == nil || !z.Learn {
+		return capacity.Finding{}
+	}
+	return f.learner.Finding(z.utilization(), ready)
 }
 
 // observe takes in one closed second, after e has.
-func (f *filling) observe(z Sizing, s second, e *estimator) {
+func (f *filling) observe(z Sizing, p pressure, s second, e *estimator) {
+	f.learn(z, s, e)
+	at := z.byRate(f.finding(z, s.ready), p)
+	if at.Capacity == 0 || e.idle() {
+		f.byRate, f.rate = nil, e.backlog.rate
+		return
+	}
+	if f.byRate == nil {
+		f.byRate = new(estimator)
+	}
+	answer := e.backlog.serviceTime.least()
+	if f.learner != nil {
+		answer = f.learner.Quick()
+	}
+	f.rate += (s.rate - f.rate) / max(1, min(answer, z.Window.Seconds()))
+	s.rate, f.byRate.backlog.supply = f.rate, e.backlog.supply
+	f.byRate.observe(at, s)
+}
+
+func (f *filling) learn(z Sizing, s second, e *estimator) {
 	switch {
 	case !z.Learn || f.learner == nil && e.idle():
-		*f = filling{}
+		f.learner = nil
 		return
 	case f.learner == nil:
 		f.learner = new(capacity.Learner)
@@ -46,33 +88,25 @@ func (f *filling) observe(z Sizing, s second, e *estimator) {
 	default:
 		f.learner.Skip()
 	}
-
-	found := f.learner.Finding(z.utilization(), s.ready)
-	if found.Capacity == 0 || e.idle() {
-		f.byRate, f.rate = nil, e.backlog.rate
-		return
-	}
-	if f.byRate == nil {
-		f.byRate = new(estimator)
-	}
-	f.rate += (s.rate - f.rate) / max(1, min(f.learner.Quick(), z.Window.Seconds()))
-	s.rate, f.byRate.backlog.supply = f.rate, e.backlog.supply
-	f.byRate.observe(z.atCapacity(found.Capacity), s)
 }
 
 // raise adds to d the pods that the arrivals fill. Those that are only on trial are neither needed nor lasting.
-func (f *filling) raise(z Sizing, newest flow, ready int32, d *Estimate) {
-	if f.added = 0; f.learner == nil || !z.Learn {
+func (f *filling) raise(z Sizing, p pressure, newest flow, ready int32, d *Estimate) {
+	f.paced, f.added, f.binds = 0, 0, false
+	d.Found, d.Pressure, d.Probing = f.finding(z, ready), p.limit, p.probing
+	at := z.byRate(d.Found, p)
+	if f.byRate == nil || at.Capacity == 0 || d.Pods == 0 {
 		return
 	}
-	if d.Found = f.learner.Finding(z.utilization(), ready); f.byRate == nil || d.Found.Capacity == 0 || d.Pods == 0 {
-		return
-	}
-	at := z.atCapacity(d.Found.Capacity)
 	r := f.byRate.demand(at, flow{newest.concurrency, f.rate}, ready)
 	most, sure := int32(math.MaxInt32), int32(math.MaxInt32)
-	if d.Found.Most > 0 {
+	switch {
+	case d.Found.Most > 0 && at.Target != p.limit:
 		most, sure = d.Found.Most, min(d.Found.Sure, d.Found.Most)
+	case d.Found.Most > 0 || p.probing:
+		sure = max(d.Found.Sure, d.Lasting)
+	default:
+		d.Arriving = max(d.Arriving, r.Pods)
 	}
 	asLoad := func(rate float64) float64 { return min(rate/at.Target, float64(most)) * z.Target }
 
@@ -80,12 +114,14 @@ func (f *filling) raise(z Sizing, newest flow, ready int32, d *Estimate) {
 	if d.Need > 0 { // Otherwise there is no request, or only a ping.
 		d.Need, d.Present, d.Filling = max(d.Need, min(r.Need, sure)), max(d.Present, min(r.Present, most)), asLoad(r.Counted())
 	}
-	d.Peak, d.Pods = max(d.Peak, min(r.Peak, most)), max(d.Pods, min(r.Pods, most))
-	if d.Lasting = max(d.Lasting, min(r.Lasting, sure)); d.Found.Believed() > 0 {
-		d.Arriving = max(d.Arriving, r.Pods)
-	}
+	f.paced = min(r.Pods, most)
+	d.Peak, d.Pods, d.Lasting = max(d.Peak, min(r.Peak, most)), max(d.Pods, f.paced), max(d.Lasting, min(r.Lasting, sure))
 	d.Held, d.Mean, d.Rate = d.Pods-unheld, max(d.Mean, asLoad(r.Mean)), r.Mean
-	if d.Pods > before {
+	switch f.binds = d.Pods > before; {
+	case !f.binds:
+	case at.Target == p.limit:
+		d.Basis = AtPressure
+	default:
 		d.Basis, f.added = AtCapacity, max(0, min(d.Pods, ready+d.Outlook.Starting)-before)
 	}
 }

@@ -183,7 +183,7 @@ func (m *Meter) Demand(now time.Duration, ready int32, complete bool) Estimate {
 		m.pings.discount(&d, newest, m.assumed())
 	}
 	d = m.choose(d)
-	m.filling.raise(m.sizing, newest, ready, &d)
+	m.filling.raise(m.sizing, m.pressure(), newest, ready, &d)
 	return d
 }
 
@@ -214,7 +214,7 @@ type Memory struct {
 	// ServiceTime is how long a request holds a slot; 0 is not known yet.
 	ServiceTime time.Duration
 	LastRequest time.Duration
-	// Goal is what keeps a wait goal; nil is not known yet.
+	// Goal is what keeps a goal; nil is not known yet.
 	Goal *goal.Memory
 	// Capacity is what a pod that slows can take.
 	Capacity capacity.Memory
@@ -318,7 +318,7 @@ func (m *Meter) closeSecond() {
 	m.open.lone = m.open.arrivals <= 2 && (m.open.concurrency < 1 || m.assumed())
 	if m.opened >= m.born+Settling {
 		m.estimator.observe(m.sizing, m.open)
-		m.filling.observe(m.sizing, m.open, &m.estimator)
+		m.filling.observe(m.sizing, m.pressure(), m.open, &m.estimator)
 	}
 	m.pings.observe(m.open)
 	m.observe(m.open)

@@ -12,7 +12,7 @@ type observers struct {
 	// readyBefore is the ready pods a second ago, which is about when the load
 	// in the newest reports was measured.
 	readyBefore int32
-	// pursuit is nil unless there has been a wait goal.
+	// pursuit is nil unless there has been a goal.
 	pursuit *pursuit
 }
 
@@ -42,5 +42,11 @@ func (m *Meter) observe(s second) {
 		return
 	}
 	m.line.Second(s.arrivals, waiting, p.estimator.Waited)
-	p.observe(m.opened, m.sizing.Slots, goal.Second{Arrivals: s.arrivals, InFlight: s.concurrency, Waiting: waiting, Ready: ready}, s.complete)
+	known := m.filling.memory()
+	p.observe(m.opened, m.sizing, goal.Second{
+		Arrivals: s.arrivals, InFlight: s.concurrency, Waiting: waiting, Ready: ready, Busy: m.spent - p.spent - waiting,
+		Capacity: known.Capacity, Answer: known.Answer.Seconds(), Futile: m.filling.finding(m.sizing, ready).Futile,
+		Paced: m.filling.paced, Binds: m.filling.binds,
+	}, s.complete)
+	p.spent = m.spent
 }

@@ -13,7 +13,7 @@ const (
 	blindAfter = 5
 )
 
-// pursuit is a Meter's second estimator, which keeps a wait goal.
+// pursuit is a Meter's second estimator, which keeps a goal.
 type pursuit struct {
 	goal goal.Goal
 	// estimator is nil until there are pods or requests, and while there is no goal. learned is then all that is kept.
@@ -28,6 +28,9 @@ type pursuit struct {
 	// status is never changed, only replaced, as Plans that are handed out point to it.
 	status   *goal.Status
 	statusAt time.Duration
+	// spent is the Meter's own, as of the last second.
+	spent   float64
+	timings timings
 }
 
 // Pursue takes up or drops the goal of the Sizing, for pods that take startTime to start; 0 is not measured.
@@ -47,7 +50,7 @@ func (m *Meter) Pursue(startTime time.Duration) {
 		*p = pursuit{goal: g, learned: p.memory(), startTime: p.startTime}
 	}
 	if p.estimator == nil && g.IsSet() && (m.ready > 0 || len(m.sources) > 0) {
-		p.estimator, p.upTo = goal.New(g, p.learned), m.opened
+		p.estimator, p.upTo, p.spent = goal.New(g, p.learned), m.opened, m.spent
 		p.estimator.Keep(p.kept)
 	}
 }
@@ -60,15 +63,24 @@ func (o *observers) running() *pursuit {
 	return o.pursuit
 }
 
+// pressure is a latency goal's limit on the arrivals for each pod.
+func (o *observers) pressure() (p pressure) {
+	if pursuit := o.running(); pursuit != nil {
+		estimate := pursuit.estimator.Estimate()
+		p = pressure{estimate.Pressure, estimate.Probing}
+	}
+	return p
+}
+
 // observe takes in the second that began at a time.
-func (p *pursuit) observe(at time.Duration, slots int32, s goal.Second, complete bool) {
+func (p *pursuit) observe(at time.Duration, z Sizing, s goal.Second, complete bool) {
 	if at > p.upTo {
 		p.estimator.Skip(at - p.upTo)
 	}
 	p.upTo = at + time.Second
 	if p.blindFor++; complete {
 		p.blindFor = 0
-		p.estimator.Observe(goal.Pod{Slots: slots, StartTime: p.startTime}, s)
+		p.estimator.Observe(goal.Pod{Slots: z.slots(), Alone: z.Slots == 1, StartTime: p.startTime}, s)
 	}
 	if p.status == nil || at-p.statusAt >= statusEvery || p.estimator.Idle() {
 		status := p.estimator.Status()
@@ -127,7 +139,11 @@ func (m *Meter) restoreGoal(learned *goal.Memory, pods int32) {
 	case learned == nil || learned.Goal != m.sizing.Goal:
 	case p != nil && (p.estimator.Proven() || p.learned == *learned):
 		p.estimator.Keep(pods)
+		p.estimator.Adopt(learned.Pressure)
 	default:
 		m.pursuit = &pursuit{goal: learned.Goal, learned: *learned, kept: pods}
+		if rule := &m.pursuit.learned.Rule; rule.Pods > 0 && rule.Slots == 0 {
+			rule.Slots = m.sizing.slots()
+		}
 	}
 }

@@ -6,6 +6,7 @@
 package demand
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
@@ -34,6 +35,9 @@ type Sizing struct {
 
 // unlimitedSlots stands in for containerConcurrency 0, as it does in Serving.
 const unlimitedSlots = 100
+
+// slots is the requests that a pod takes at once: with no limit, those that it is sized for.
+func (z Sizing) slots() float64 { return cmp.Or(float64(z.Slots), max(1, z.Capacity)) }
 
 // Polled returns the Metric as a Measure, if it is polled from the pods and is not one of requests.
 func (z Sizing) Polled() (observe.Measure, bool) {

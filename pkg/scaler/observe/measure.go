@@ -26,6 +26,8 @@ const (
 	Millicores
 	// Bytes is of memory.
 	Bytes
+	// Seconds is of a histogram of answers. Its Target is the time that must be told apart.
+	Seconds
 )
 
 // Source is where Measures are read. Each is polled by itself, so that a slow one holds up no other.
@@ -36,13 +38,15 @@ const (
 	MetricsAPI Source = iota
 	// App has its own gauges.
 	App
+	// Timings is the histogram of a latency goal, which the app or its queue-proxy has.
+	Timings
 	// Sources is how many there are.
 	Sources
 )
 
 // Measure is a quantity that is polled from the ready pods, and summed over them.
 type Measure struct {
-	// Name is CPUName, MemoryName, or a gauge's name with its label matchers.
+	// Name is CPUName, MemoryName, or a gauge's or a histogram's name with its label matchers.
 	Name string
 	Unit Unit
 	// Target is one pod's share of the sum. 0 < Target.
@@ -58,8 +62,11 @@ func (m Measure) ShowsWork(figure float64) bool { return m.IsGauge() && figure >
 
 // Source is where m is read.
 func (m Measure) Source() Source {
-	if m.IsGauge() {
+	switch {
+	case m.IsGauge():
 		return App
+	case m.Unit == Seconds:
+		return Timings
 	}
 	return MetricsAPI
 }
@@ -95,6 +102,8 @@ type Usage struct {
 	Used     float64
 	Measured int32
 	ByPod    map[string]float64
+	// Timed takes the place of those for a histogram.
+	Timed map[string]Histogram
 	// Age is how long ago the oldest of their samples began.
 	Age time.Duration
 	// Fault is why some pods, or all, were not measured. It is not set for pods that are too young.
@@ -132,4 +141,6 @@ const (
 	NoPodMetrics FaultReason = "PodMetricsMissing"
 	// GaugeUnreadable is any failure to read a gauge from a ready pod.
 	GaugeUnreadable FaultReason = "GaugeUnreadable"
+	// HistogramUnreadable is a latency goal's histogram that no ready pod gives.
+	HistogramUnreadable FaultReason = "HistogramUnreadable"
 )

@@ -17,13 +17,13 @@ const defaultMetricsPath = "/metrics"
 
 var keyEndpoint = define(ours, `"8000/metrics", "8000" or "/stats"`, Prefix+"metrics-endpoint")
 
-// endpoint returns where the gauges among measures are, or the zero value if there is none.
-func (r *reader) endpoint(measures []observe.Measure) observe.Endpoint {
+// endpoint returns where the gauges among measures and a histogram are, or the zero value if there is none.
+func (r *reader) endpoint(measures []observe.Measure, histogram string) observe.Endpoint {
 	at := readOr(r, keyEndpoint, parseEndpoint, observe.Endpoint{Path: defaultMetricsPath})
 	switch {
-	case !slices.ContainsFunc(measures, observe.Measure.IsGauge):
+	case histogram == "" && !slices.ContainsFunc(measures, observe.Measure.IsGauge):
 		if !r.has(keyExtraMetrics) || len(measures) > 0 {
-			r.warn(keyEndpoint, "has no effect without a gauge in %s", keyExtraMetrics.name)
+			r.warn(keyEndpoint, "has no effect without a gauge in %s, or a histogram in %s", keyExtraMetrics.name, keyTargetLatency.name)
 		}
 		return observe.Endpoint{}
 	case at.Port == networking.AutoscalingQueueMetricsPort:

@@ -58,10 +58,10 @@ func TestBadExtraMetricsNameTheCause(t *testing.T) {
 		"jobs=-1":                    "must be from",
 		"jobs=500m":                  "is not a number",
 		"cache=80%":                  "write 0.8 if the gauge runs to 1",
-		"queue-depth=4":              "not the name of a gauge",
+		"queue-depth=4":              "not the name of a metric",
 		`jobs{a="b}=4`:               "is not a measure",
 		"a=1, b=1, c=1, d=1, e=1":    "the most is 4",
-		"sum(rate(requests[1m]))=10": "not the name of a gauge",
+		"sum(rate(requests[1m]))=10": "not the name of a metric",
 	} {
 		if got, err := parseMeasures(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, %v; want %q", text, got, err, want)

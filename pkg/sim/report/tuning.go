@@ -128,13 +128,13 @@ func (t *Tuning) writeComparison(out io.Writer) {
 		row(name+", as given", o.Current)
 	}
 	class("Headroom", &t.Headroom)
-	if t.TargetWait != nil {
-		row("Headroom, target-wait", t.TargetWait)
+	if t.Pursued != nil {
+		row("Headroom, "+t.Pursued.Settings[0].Key, t.Pursued)
 	}
 	class("KPA", &t.KPA)
-	if t.TargetWait != nil {
-		own := t.TargetWait.Settings[0]
-		fmt.Fprintf(out, "\ntarget-wait needs no search, and keeps tuning itself as the traffic changes: %s%s: %q\n", annotation.Prefix, own.Key, own.Value)
+	if t.Pursued != nil {
+		own := t.Pursued.Settings[0]
+		fmt.Fprintf(out, "\n%s needs no search, and keeps tuning itself as the traffic changes: %s%s: %q\n", own.Key, annotation.Prefix, own.Key, own.Value)
 	}
 }
 

@@ -28,8 +28,9 @@ type outcomeJSON struct {
 	Safer      *candidateJSON   `json:"safer,omitempty"`
 	AsGiven    *candidateJSON   `json:"asGiven"`
 	Frontier   []*candidateJSON `json:"frontier"`
-	// TargetWait is only among Headroom's.
-	TargetWait *candidateJSON `json:"targetWait,omitempty"`
+	// These are only among Headroom's.
+	TargetWait    *candidateJSON `json:"targetWait,omitempty"`
+	TargetLatency *candidateJSON `json:"targetLatency,omitempty"`
 }
 
 type candidateJSON struct {
@@ -48,13 +49,13 @@ type partJSON struct {
 // JSON returns the answer for programs.
 func (t *Tuning) JSON() TuningJSON {
 	j := TuningJSON{Input: inputOf(t.Input), HeldOutFromSeconds: t.Split.Seconds(), KeepsTarget: t.KeepsTarget, TooShort: t.TooShort}
-	if j.Goal.Seconds = t.Goal.Seconds; t.Goal.Latency {
-		j.Goal.Latency = t.Goal.Measure
-	} else {
-		j.Goal.Wait = t.Goal.Measure
-	}
 	j.Runs = []outcomeJSON{t.outcome(Headroom, tune.Headroom, &t.Headroom), t.outcome(KPA, tune.KPA, &t.KPA)}
-	j.Runs[0].TargetWait = t.candidate(tune.Headroom, t.TargetWait)
+	pursued := t.candidate(tune.Headroom, t.Pursued)
+	if j.Goal.Seconds = t.Goal.Seconds; t.Goal.Latency {
+		j.Goal.Latency, j.Runs[0].TargetLatency = t.Goal.Measure, pursued
+	} else {
+		j.Goal.Wait, j.Runs[0].TargetWait = t.Goal.Measure, pursued
+	}
 	return j
 }
 

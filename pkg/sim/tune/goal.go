@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/sim"
 	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
@@ -28,9 +29,15 @@ func ParseGoal(text string) (Goal, error) {
 		text = rest
 	}
 	if g, err := annotation.ParseGoal(text, 0, trace.MaxLength); err == nil {
-		return Goal{Measure: g.Measure(), Seconds: g.Wait.Seconds(), Latency: latency}, nil
+		g.Latency = latency
+		return GoalOf(g), nil
 	}
 	return Goal{}, errors.New("use mean, p95 or p99 and the longest wait, as in p95=1s; or the longest latency, as in latency:mean=300ms")
+}
+
+// GoalOf is the Goal that an annotation sets.
+func GoalOf(g goal.Goal) Goal {
+	return Goal{Measure: g.Measure(), Seconds: g.Limit.Seconds(), Latency: g.Latency}
 }
 
 func (g Goal) String() string {

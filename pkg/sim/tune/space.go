@@ -106,7 +106,7 @@ func axes(class Class, s Service, scenario *sim.Scenario) []axis {
 	}
 	if settings.Sizing.Goal.IsSet() {
 		// It would overrule most of what is searched, so it is tried by itself.
-		shared = append(shared, newAxis(keyTargetWait, "", ""))
+		shared = append(shared, newAxis(annotation.GoalKey(settings.Sizing.Goal), "", ""))
 	}
 	velocities := ladder(most, 1.4, "%d/10s")[1:]
 	slices.Reverse(velocities)

@@ -45,8 +45,8 @@ type Answer struct {
 	Headroom, KPA Outcome
 	// KeepsTarget is set if only the settings that add pods were searched.
 	KeepsTarget bool
-	// TargetWait is the goal itself as an annotation, with no search; nil if the Service cannot have it.
-	TargetWait *Candidate
+	// Pursued is the goal itself as an annotation, with no search; nil if the Service cannot have it.
+	Pursued *Candidate
 }
 
 // Outcome is the result for one class.
@@ -80,7 +80,7 @@ func Run(ctx context.Context, job Job) (*Answer, error) {
 	if answer.Headroom, err = job.tune(ctx, ours, whole, progress); err != nil {
 		return nil, err
 	}
-	if answer.TargetWait, err = job.tryTargetWait(ctx, ours, whole); err != nil {
+	if answer.Pursued, err = job.pursue(ctx, ours, whole); err != nil {
 		return nil, err
 	}
 	answer.KPA, err = job.tune(ctx, job.search(KPA, tuned), whole, progress)

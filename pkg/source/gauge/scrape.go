@@ -46,9 +46,10 @@ func NewScraper() *Scraper {
 	}}
 }
 
-// reading is one gauge of one pod.
+// reading is one gauge or histogram of one pod.
 type reading struct {
 	value float64
+	timed observe.Histogram
 	err   error
 }
 
@@ -68,10 +69,14 @@ func (s *Scraper) Read(ctx context.Context, poll observe.Poll, pods []Pod) []obs
 	for p, pod := range pods {
 		group.Go(func() error {
 			reply, err := s.get(ctx, pod.IP, poll.Endpoint, limit, selectors)
-			for _, selector := range selectors {
+			for i, selector := range selectors {
 				r := reading{err: err}
-				if err == nil {
+				switch m := poll.Measures[i]; {
+				case err != nil:
+				case m.IsGauge():
 					r.value, r.err = reply.value(selector)
+				default:
+					r.timed, r.err = reply.histogram(selector, m.Target)
 				}
 				readings[p] = append(readings[p], r)
 			}
@@ -89,20 +94,28 @@ func (s *Scraper) Read(ctx context.Context, poll observe.Poll, pods []Pod) []obs
 
 // sum adds up the poll's measure i. Of several faults it names one, the same whatever the pods' order.
 func sum(poll observe.Poll, i int, pods []Pod, readings [][]reading) observe.Usage {
-	u := observe.Usage{ByPod: make(map[string]float64, len(pods))}
+	m, u := poll.Measures[i], observe.Usage{ByPod: make(map[string]float64, len(pods))}
+	if !m.IsGauge() {
+		u = observe.Usage{Timed: make(map[string]observe.Histogram, len(pods))}
+	}
 	var cause string
 	for p, pod := range pods {
-		if r := readings[p][i]; r.err == nil {
-			u.Add(pod.Name, r.value)
-		} else {
+		switch r := readings[p][i]; {
+		case r.err != nil:
 			cause = max(cause, r.err.Error())
+		case m.IsGauge():
+			u.Add(pod.Name, r.value)
+		default:
+			u.Timed[pod.Name] = r.timed
 		}
 	}
-	if cause != "" {
-		u.Fault = observe.Fault{
-			Reason: observe.GaugeUnreadable,
-			Text:   fmt.Sprintf("the gauge %s cannot be read at %s: %s", poll.Measures[i].Name, poll.Endpoint, cause),
-		}
+	unread := fmt.Sprintf("%s cannot be read at %s: %s", m.Name, poll.Endpoint, cause)
+	switch {
+	case cause == "":
+	case m.IsGauge():
+		u.Fault = observe.Fault{Reason: observe.GaugeUnreadable, Text: "the gauge " + unread}
+	case len(u.Timed) == 0: // Any pods are a fair sample, and one that has ended no request may have no series.
+		u.Fault = observe.Fault{Reason: observe.HistogramUnreadable, Text: "the histogram " + unread}
 	}
 	return u
 }

@@ -1,4 +1,4 @@
-// Package gauge reads an app's own Prometheus gauges from its pods.
+// Package gauge reads an app's own Prometheus gauges and histograms from its pods.
 package gauge
 
 import (
@@ -40,7 +40,7 @@ func ParseSelector(text string) (Selector, error) {
 	name, rest, braced := strings.Cut(strings.TrimSpace(text), "{")
 	s := Selector{Name: strings.TrimSpace(name)}
 	if !model.LegacyValidation.IsValidMetricName(s.Name) {
-		return s, fmt.Errorf("%s is not the name of a gauge, which has only letters, digits, underscores and colons", display.Quote(s.Name))
+		return s, fmt.Errorf("%s is not the name of a metric, which has only letters, digits, underscores and colons", display.Quote(s.Name))
 	}
 	rest, closed := strings.CutSuffix(rest, "}")
 	if braced && !closed {

@@ -21,7 +21,8 @@ type Service struct {
 	// cpuLimit is in millicores, and set by Computes.
 	cpuLimit int64
 	// backend is set by Behind.
-	backend *Backend
+	backend    *Backend
+	takesTurns bool
 }
 
 // Route waits until a Route of its own is ready, and returns a Service that is good only for sending requests to it.

@@ -40,13 +40,22 @@ func (s *Service) Behind(b *Backend) *Service {
 	return s
 }
 
+// TakesTurns makes each pod serve the requests of Play and Steady one at a time.
+func (s *Service) TakesTurns() *Service {
+	s.takesTurns = true
+	return s
+}
+
 // work is the query of a request that takes d on an idle pod.
 func (s *Service) work(d time.Duration) string {
 	if s.backend != nil {
 		d = s.backend.Take(d)
 	}
-	if s.cpuLimit > 0 {
+	switch {
+	case s.cpuLimit > 0:
 		return fmt.Sprintf("cpu=%dus", d.Microseconds()*s.cpuLimit/1000)
+	case s.takesTurns:
+		return fmt.Sprintf("turn=%dus", d.Microseconds())
 	}
 	return fmt.Sprintf("sleep=%dus", d.Microseconds())
 }

@@ -36,8 +36,9 @@ func (id *identity) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	sleepFor, sleepErr := time.ParseDuration(cmp.Or(query.Get("sleep"), "0"))
 	cpuTime, cpuErr := time.ParseDuration(cmp.Or(query.Get("cpu"), "0"))
 	burnFor, burnErr := time.ParseDuration(cmp.Or(query.Get("burn"), "0"))
+	turnFor, turnErr := time.ParseDuration(cmp.Or(query.Get("turn"), "0"))
 	millicores, shareErr := strconv.Atoi(cmp.Or(query.Get("millicores"), "1000"))
-	if err := errors.Join(sleepErr, cpuErr, burnErr, shareErr, setJobs(r)); err != nil {
+	if err := errors.Join(sleepErr, cpuErr, burnErr, turnErr, shareErr, setJobs(r)); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
@@ -62,6 +63,7 @@ func (id *identity) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).Flush() // A client that has gone ends the context too.
 	}
 	sleep(r.Context(), sleepFor)
+	takeTurn(r.Context(), turnFor)
 	compute(r.Context(), cpuTime)
 	burn(r.Context(), burnFor, millicores)
 	if hold {

@@ -42,4 +42,5 @@ func serveMetrics(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	fmt.Fprintf(w, "# HELP app_jobs Jobs in hand.\n# TYPE app_jobs gauge\napp_jobs{queue=\"main\"} %s\n", value)
+	writeTurns(w)
 }

@@ -42,18 +42,17 @@ func newAccount(g Goal) account {
 	return account{reserve: percentileReserve}
 }
 
-// block is a stretch of time. Its waits are in multiples of the goal's, which puts the edge of a bucket on the goal.
+// block is a stretch of time. Its waits, or latencies, are in multiples of the goal, which puts the edge of a bucket on the goal.
 type block struct {
 	waits   wait.Totals
 	seconds float64
 }
 
-// waited counts requests that have stopped waiting. They run up no debt if they are excused.
-func (a *account) waited(g Goal, requests, seconds float64, excused bool) {
-	a.open.waits.Add(requests, seconds/g.Wait.Seconds())
+// charge counts requests that have stopped waiting, and what each spent. They run up no debt if they are excused.
+func (a *account) charge(requests, spent float64, excused bool) {
 	a.requests += requests
 	if !excused {
-		a.debt += requests * (g.spent(seconds) - a.aim())
+		a.debt += requests * (spent - a.aim())
 	}
 }
 

@@ -18,7 +18,13 @@ const (
 
 // Estimator keeps one Revision within one Goal.
 type Estimator struct {
-	goal      Goal
+	// waits is the goal that the waits are held to, of which left is theirs to spend. For a wait goal, that is all of it.
+	goal, waits Goal
+	left        float64
+	governor    governor
+	// These are as of the last Second. slows is set if it had a Capacity.
+	binds, slows bool
+
 	traffic   traffic
 	arrivals  arrivals
 	outlook   outlook
@@ -30,7 +36,8 @@ type Estimator struct {
 
 	// following is set once rule decides the count, which needs a service time.
 	following bool
-	rule      Rule
+	rule      rule
+	slots     float64
 	order     order
 	// wanted is what the rule asks for now, with no hold.
 	wanted   int32
@@ -41,9 +48,9 @@ type Estimator struct {
 
 // New returns an Estimator that begins with what an earlier one learned, if that had the same goal.
 func New(g Goal, learned Memory) *Estimator {
-	e := &Estimator{goal: g, arrivals: newArrivals(g.Wait.Seconds()), account: newAccount(g)}
+	e := &Estimator{goal: g, waits: g, left: 1, arrivals: newArrivals(g.Limit.Seconds()), account: newAccount(g)}
 	e.keepAlive.idle = math.Inf(1)
-	if learned.Goal == g && learned.Rule.known() {
+	if learned.Goal == g {
 		e.restore(learned)
 	}
 	return e
@@ -58,7 +65,13 @@ func (e *Estimator) Keep(pods int32) {
 
 // Waited takes in requests that have stopped waiting. More margin would not help those that were held back.
 func (e *Estimator) Waited(requests, seconds float64) {
-	e.account.waited(e.goal, requests, seconds, e.delivery.heldBack())
+	spent := e.goal.spent(seconds)
+	if e.goal.Latency {
+		spent = e.answered(&e.account.open.waits, requests, seconds)
+	} else {
+		e.account.open.waits.Add(requests, seconds/e.goal.Limit.Seconds())
+	}
+	e.account.charge(requests, spent, e.delivery.heldBack() || e.defers())
 }
 
 // Idle reports whether seconds with no load may be given to Skip in place of Observe.
@@ -81,9 +94,17 @@ func (e *Estimator) Skip(d time.Duration) {
 func (e *Estimator) Observe(p Pod, s Second) {
 	// 1. What came, and how did it fare?
 	startTime := p.StartTime.Seconds()
+	if s.Capacity > 0 && !e.slows && e.following {
+		// The load so far was a pile on full pods, which says nothing of the slots that are needed.
+		e.traffic, e.outlook, e.trial, e.stored, e.order, e.following = traffic{}, outlook{}, trial{}, Memory{}, order{}, false
+	}
+	if e.binds, e.slows = s.Binds, s.Capacity > 0; e.goal.Latency {
+		e.governor.observe(e.goal, p, s)
+		e.divide(&p, &s)
+	}
 	e.traffic.observe(s)
 	e.arrivals.add(e.traffic.joined)
-	e.keepAlive.observe(e.goal, s, startTime)
+	e.keepAlive.observe(e.waits, s, startTime)
 	e.account.pass(1, s.Arrivals)
 	e.seconds, e.requests = e.seconds+1, e.requests+s.Arrivals
 	if !e.following && !e.begin(p, s) {
@@ -94,22 +115,22 @@ func (e *Estimator) Observe(p Pod, s Second) {
 	// 2. How would it have fared under each rule?
 	e.outlook.observe(e.traffic.offered, 1, startTime)
 	m := e.moment(p)
-	e.trial.run(e.goal, &m, &e.traffic, &e.outlook, startTime, e.arrivals.within(e.goal.Wait.Seconds()+1)-m.recent)
+	e.trial.run(e.waits, &m, &e.traffic, &e.outlook, startTime, e.arrivals.within(e.waits.Limit.Seconds()+1)-m.recent)
 	if e.seconds >= chooseEvery && !m.asleep {
 		e.choose(startTime)
 	}
 
 	// 3. What does the best of them ask for?
 	slots := max(e.rule.slots(&e.outlook, m.perPod), e.caution(startTime))
-	e.wanted = e.order.step(&m, &strategies[e.rule.Strategy], slots, s.InFlight, s.Waiting)
-	e.delivery.observe(e.wanted, s.Ready, startTime)
+	e.wanted = e.order.step(&m, &strategies[e.rule.strategy], slots, s.InFlight, s.Waiting)
+	e.delivery.observe(max(e.wanted, s.Paced), s.Ready, startTime)
 }
 
 // await keeps pods until the trial begins: one, or with a stored rule those that it left.
 func (e *Estimator) await(s Second, startTime float64) {
 	if e.order.pods = max(1, e.order.pods, s.Ready); !e.stored.IsSet() {
 		e.order.pods = 1
-		e.keepAlive.choose(e.goal, startTime, e.account.allowed())
+		e.keepAlive.choose(e.waits, startTime, e.allowed())
 	}
 	if e.keepAlive.asleep() {
 		e.order.pods = 0
@@ -125,6 +146,7 @@ func (e *Estimator) begin(p Pod, s Second) bool {
 	switch {
 	case e.stored.IsSet():
 		e.outlook.observe(e.stored.Load, storedSeconds, 0)
+		e.rule = e.stored.Rule.find(p.Slots)
 	case e.traffic.completions < max(trusted, min(s.InFlight, serviceMemory/2)):
 		return false
 	default:
@@ -132,15 +154,15 @@ func (e *Estimator) begin(p Pod, s Second) bool {
 		load := min(rate.value*serviceTime, e.traffic.highest)
 		e.outlook.observe(load, rate.seconds, 0)
 		e.traffic.offered = min(load, s.InFlight)
-		e.rule, evidence = firstRule(e.goal, serviceTime, &e.outlook), firstEvidence
+		e.rule, evidence = firstRule(e.waits, serviceTime, &e.outlook), firstEvidence
 	}
-	e.trial.begin(e.rule, evidence, &e.outlook, float64(p.Slots), e.traffic.offered)
-	e.following, e.order.pods = true, max(e.order.pods, s.Ready)
+	e.trial.begin(e.rule, evidence, &e.outlook, p.Slots, e.traffic.offered)
+	e.following, e.slots, e.order.pods = true, p.Slots, max(e.order.pods, s.Ready)
 	return true
 }
 
 func (e *Estimator) moment(p Pod) moment {
-	startTime, perPod, wait := p.StartTime.Seconds(), float64(p.Slots), e.goal.Wait.Seconds()
+	startTime, perPod, wait := p.StartTime.Seconds(), p.Slots, e.waits.Limit.Seconds()
 	hold := max(startTime, 15)
 	return moment{
 		perPod: perPod, most: max(1, podsFor(e.outlook.most(), perPod)), asleep: e.keepAlive.asleep(),
@@ -151,6 +173,12 @@ func (e *Estimator) moment(p Pod) moment {
 	}
 }
 
+// allowed is what the next waits may spend on average.
+func (e *Estimator) allowed() float64 { return e.left * e.account.allowed() }
+
+// defers reports whether a latency goal is not known to be within reach. It then buys no pods for the waits.
+func (e *Estimator) defers() bool { return e.goal.Latency && e.governor.Reach != Within }
+
 func (e *Estimator) choose(startTime float64) {
 	e.trial.fade(e.seconds, e.requests)
 	e.keepAlive.fade(e.seconds, e.requests)
@@ -158,14 +186,14 @@ func (e *Estimator) choose(startTime float64) {
 	if e.stored.IsSet() && e.account.requests < provingRequests && e.trial.age < provingSeconds {
 		return
 	}
-	e.rule = e.trial.best(e.rule, e.account.allowed())
-	e.keepAlive.choose(e.goal, startTime, e.account.allowed())
+	e.rule = e.trial.best(e.rule, e.allowed())
+	e.keepAlive.choose(e.waits, startTime, e.allowed())
 }
 
 // caution is the slots to keep in the first minutes, when the traffic may be in
 // bursts that no rule has been tried on. It is needless if a pod can start in time.
 func (e *Estimator) caution(startTime float64) float64 {
-	if e.stored.IsSet() || e.goal.spent(startTime/2) <= 1 {
+	if e.stored.IsSet() || e.waits.spent(startTime/2) <= 1 {
 		return 0
 	}
 	passed := e.trial.age / (480 + 10*startTime)
@@ -180,16 +208,23 @@ type Estimate struct {
 	Load float64
 	// Learning is set while there is no service time. Pods is then only a floor.
 	Learning bool
+	// Pressure is the most arrivals a second for each pod; 0 is any. Probing is set while that is a guess.
+	Pressure float64
+	Probing  bool
 }
 
 // Estimate returns the count as of the last second.
 func (e *Estimator) Estimate() Estimate {
-	return Estimate{Pods: e.order.pods, Wanted: e.wanted, Load: e.load(), Learning: !e.following && !e.stored.IsSet()}
+	estimate := Estimate{Learning: true, Pressure: e.governor.limit(), Probing: e.governor.probe.trying()}
+	if !e.defers() {
+		estimate.Pods, estimate.Wanted, estimate.Load, estimate.Learning = e.order.pods, e.wanted, e.load(), !e.following && !e.stored.IsSet()
+	}
+	return estimate
 }
 
 // load is what the rule in force goes by. A fixed fleet is compared with the last few minutes.
 func (e *Estimator) load() float64 {
-	if s := &strategies[e.rule.Strategy]; s.fixed == nil {
+	if s := &strategies[e.rule.strategy]; s.fixed == nil {
 		return e.outlook.forecasts[s.method].mean.value
 	}
 	return e.outlook.forecasts[2].mean.value

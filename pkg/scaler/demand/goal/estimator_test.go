@@ -12,7 +12,7 @@ import (
 )
 
 func TestAnEstimatorTakesUnder32KiB(t *testing.T) {
-	e := New(Goal{Wait: MaxWait}, Memory{})
+	e := New(Goal{Limit: MaxLimit}, Memory{})
 	if size := int(unsafe.Sizeof(*e)) + 8*cap(e.arrivals.totals); size >= 32<<10 {
 		t.Errorf("it takes %d bytes", size)
 	}
@@ -35,7 +35,7 @@ func TestAModelOfTheRealFleetHasTheRealQueue(t *testing.T) {
 
 func TestNoReportsMakeAFleetFarAboveTheHighestLoad(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		g := Goal{rapid.SampledFrom([]uint8{0, 95, 99}).Draw(t, "percentile"), rapid.SampledFrom([]time.Duration{MinWait, 2500 * time.Millisecond, MaxWait}).Draw(t, "wait")}
+		g := Goal{Percentile: rapid.SampledFrom([]uint8{0, 95, 99}).Draw(t, "percentile"), Limit: rapid.SampledFrom([]time.Duration{MinWait, 2500 * time.Millisecond, MaxLimit}).Draw(t, "wait")}
 		pod := Pod{Slots: 1, StartTime: rapid.SampledFrom([]time.Duration{time.Millisecond, 5 * time.Second, time.Hour}).Draw(t, "start")}
 		e := New(g, Memory{})
 		var highest float64
@@ -47,7 +47,7 @@ func TestNoReportsMakeAFleetFarAboveTheHighestLoad(t *testing.T) {
 				e.Waited(s.Arrivals, s.Waiting)
 				e.Observe(pod, s)
 				got, m := e.Estimate(), e.Memory()
-				if got.Wanted > got.Pods || float64(got.Pods) > 1.1*highest+math.Sqrt(highest)+2 || m.IsSet() && !m.Rule.known() || math.IsNaN(m.Load+m.Peak) {
+				if got.Wanted > got.Pods || float64(got.Pods) > 1.1*highest+math.Sqrt(highest)+2 || math.IsNaN(m.Load+m.Peak+m.Rule.Margin+m.Rule.Pods) {
 					t.Fatalf("with at most %v in flight: %+v, %+v", highest, got, m)
 				}
 			}
@@ -60,13 +60,13 @@ func TestNoReportsMakeAFleetFarAboveTheHighestLoad(t *testing.T) {
 
 func TestPodsAreKeptAcrossGapsOnlyIfAColdStartMissesTheGoal(t *testing.T) {
 	for wait, kept := range map[time.Duration]bool{time.Second: true, time.Minute: false} {
-		e := New(Goal{95, wait}, Memory{})
+		e := New(Goal{Percentile: 95, Limit: wait}, Memory{})
 		for second := range 4 * 3600 {
 			s := Second{Ready: 1}
 			if second%300 == 0 {
 				s.Arrivals, s.InFlight = 1, 0.5
 			}
-			e.Observe(Pod{1, 20 * time.Second}, s)
+			e.Observe(Pod{Slots: 1, StartTime: 20 * time.Second}, s)
 		}
 		if got := e.Estimate().Pods > 0; got != kept {
 			t.Errorf("p95=%v: five minutes after a request there are %d pods", wait, e.Estimate().Pods)
@@ -74,11 +74,48 @@ func TestPodsAreKeptAcrossGapsOnlyIfAColdStartMissesTheGoal(t *testing.T) {
 	}
 }
 
-func TestAMemoryOfAnotherGoalOrAnUnknownRuleIsLeftOut(t *testing.T) {
-	g := Goal{95, time.Second}
-	for _, m := range []Memory{{Goal: Goal{99, time.Second}}, {Goal: g, Rule: Rule{Strategy: len(strategies)}}, {Goal: g, Rule: Rule{Step: steps}}} {
-		if !New(g, m).Estimate().Learning {
-			t.Errorf("%+v was taken up", m)
+func TestAMemoryOfAnotherGoalIsLeftOut(t *testing.T) {
+	g := Goal{Percentile: 95, Limit: time.Second}
+	for _, other := range []Goal{{Percentile: 99, Limit: time.Second}, {Percentile: 95, Limit: time.Second, Latency: true}} {
+		if !New(g, Memory{Goal: other}).Estimate().Learning {
+			t.Errorf("%+v was taken up", other)
+		}
+	}
+}
+
+func TestEveryRuleIsFoundAgainFromItsDescription(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := rule{rapid.IntRange(0, len(strategies)-1).Draw(t, "strategy"), rapid.Float64Range(0, steps-1).Draw(t, "step")}
+		want := r.describe(4)
+		got := want.find(4).describe(4)
+		near := math.Abs(got.Pods-want.Pods)+math.Abs(got.Margin-want.Margin) < 1e-9
+		if got.Pods, got.Margin = want.Pods, want.Margin; got != want || !near {
+			t.Fatalf("%+v is found as %+v", want, want.find(4).describe(4))
+		}
+	})
+}
+
+func TestAnyDescriptionFindsARule(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		size := rapid.OneOf(rapid.Just(0.0), rapid.Float64Range(0, 1e9))
+		described := Rule{
+			Span: size.Draw(t, "span"), Margin: rapid.Float64().Draw(t, "margin"), Pods: size.Draw(t, "pods"), Slots: size.Draw(t, "slots"),
+			Trend: rapid.Bool().Draw(t, "trend"), HoldsLong: rapid.Bool().Draw(t, "long"),
+		}
+		if r := described.find(1); !(r.step >= 0 && r.step <= steps-1) {
+			t.Fatalf("%+v is found as %+v", described, r)
+		}
+	})
+}
+
+func TestAFixedFleetKeepsItsSlotsOnPodsOfAnotherSize(t *testing.T) {
+	g := Goal{Percentile: 95, Limit: time.Second}
+	learned := Memory{Goal: g, Rule: Rule{Pods: 32, Slots: 1}, Load: 12, Peak: 40, ServiceTime: time.Second, KeepAlive: time.Minute}
+	for slots, want := range map[float64]int32{1: 32, 8: 4} {
+		e := New(g, learned)
+		e.Observe(Pod{Slots: slots, StartTime: time.Minute}, Second{Arrivals: 1, InFlight: 1, Ready: 1})
+		if got := e.Estimate().Pods; got != want {
+			t.Errorf("with %v slots each: %d pods, want %d", slots, got, want)
 		}
 	}
 }

@@ -1,8 +1,10 @@
-// Package goal estimates the fewest pods that keep requests' waits within a goal.
+// Package goal estimates the fewest pods that keep requests' waits, or their latency, within a goal.
 //
 // A few hundred simple rules each drive a model fleet on the real traffic. The
 // real fleet follows the cheapest rule whose model keeps the goal, and the goal
 // that the models are held to tightens or relaxes with the real waits.
+//
+// Under a latency goal, a governor first keeps the time on a pod within it, and the waits get what is left.
 //
 // It is pure. Its clock is the seconds that it is given.
 package goal
@@ -15,19 +17,25 @@ import (
 const (
 	// MinWait is about the least that reports a second apart can tell from no wait at all.
 	MinWait = 100 * time.Millisecond
-	// MaxWait bounds the arrivals that are remembered.
-	MaxWait = 10 * time.Minute
+	// MinLatency is about what the hops from the activator to the app take.
+	MinLatency = 5 * time.Millisecond
+	// MaxLimit bounds the arrivals that are remembered.
+	MaxLimit = 10 * time.Minute
 )
 
-// Goal is the most that one measure of the wait may be. The zero value is no goal.
+// Goal is the most that one measure of the wait, or of the latency, may be. The zero value is no goal.
 type Goal struct {
-	// Percentile is the share of requests, in percent, that must stay within Wait. 0 is the mean.
+	// Percentile is the share of requests, in percent, that must stay within Limit. 0 is the mean.
 	Percentile uint8
-	Wait       time.Duration
+	Limit      time.Duration
+	// Latency is set if it bounds the time to the answer, and not only the wait for a slot.
+	Latency bool
+	// Of names the app's histogram that a percentile of the latency is of. Without one, it is the queue-proxy's.
+	Of string
 }
 
 // IsSet reports whether there is a goal.
-func (g Goal) IsSet() bool { return g.Wait > 0 }
+func (g Goal) IsSet() bool { return g.Limit > 0 }
 
 // Measure is "mean", or a name such as "p95".
 func (g Goal) Measure() string {
@@ -37,13 +45,26 @@ func (g Goal) Measure() string {
 	return "p" + strconv.Itoa(int(g.Percentile))
 }
 
+// IsTimed reports whether it needs a histogram from the pods.
+func (g Goal) IsTimed() bool { return g.Latency && g.Percentile > 0 }
+
+// Kind is the time that it bounds.
+func (g Goal) Kind() string {
+	if g.Latency {
+		return "latency"
+	}
+	return "wait"
+}
+
+func (g Goal) share() float64 { return float64(g.Percentile) / 100 }
+
 // spent is how much of the goal one request uses by waiting for seconds. Under
 // either kind of goal, it is met while requests spend at most 1 on average.
 func (g Goal) spent(seconds float64) float64 {
 	switch {
 	case g.Percentile == 0:
-		return seconds / g.Wait.Seconds()
-	case seconds > g.Wait.Seconds():
+		return seconds / g.Limit.Seconds()
+	case seconds > g.Limit.Seconds():
 		return g.perLate()
 	}
 	return 0
@@ -54,8 +75,10 @@ func (g Goal) perLate() float64 { return 100 / float64(100-g.Percentile) }
 
 // Pod describes a Revision's pods.
 type Pod struct {
-	// Slots is containerConcurrency, at least 1.
-	Slots     int32
+	// Slots is the requests that one takes at once, at least 1.
+	Slots float64
+	// Alone is set if its concurrency limit is 1.
+	Alone     bool
 	StartTime time.Duration
 }
 
@@ -64,4 +87,14 @@ type Second struct {
 	// Arrivals came in it. InFlight is a mean over it, and so is Waiting, the part with no slot.
 	Arrivals, InFlight, Waiting float64
 	Ready                       int32
+
+	// The rest is for a latency goal. Busy is the request-seconds that were measured on pods.
+	Busy float64
+	// Capacity is the requests a second that a pod is known to manage, or 0, of a kind that takes Answer seconds on a pod with room.
+	Capacity, Answer float64
+	// Futile is set while answers are slow, and a trial of a capacity has shown that more pods do not help.
+	Futile bool
+	// Paced is the pods that the arrivals ask for. Binds is set if nothing else asks for as many.
+	Paced int32
+	Binds bool
 }

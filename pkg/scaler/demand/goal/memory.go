@@ -10,7 +10,8 @@ type Memory struct {
 	Load, Peak             float64
 	ServiceTime, KeepAlive time.Duration
 	// Asleep is set if no request had come for the KeepAlive.
-	Asleep bool
+	Asleep   bool
+	Pressure Pressure
 }
 
 // IsSet reports whether anything was learned.
@@ -20,12 +21,14 @@ func (m *Memory) IsSet() bool { return m.Goal.IsSet() }
 func (e *Estimator) Memory() Memory {
 	if !e.following {
 		m := e.stored
-		m.Asleep = m.IsSet() && e.keepAlive.asleep()
+		if m.IsSet() {
+			m.Asleep, m.Pressure = e.keepAlive.asleep(), e.governor.Pressure
+		}
 		return m
 	}
 	const longest = 24 * 3600
 	return Memory{
-		Goal: e.goal, Rule: e.rule, Load: e.load(), Peak: e.outlook.peak, Asleep: e.keepAlive.asleep(),
+		Goal: e.goal, Rule: e.rule.describe(e.slots), Pressure: e.governor.Pressure, Load: e.load(), Peak: e.outlook.peak, Asleep: e.keepAlive.asleep(),
 		ServiceTime: duration(min(1/e.traffic.rate, longest)), KeepAlive: duration(e.keepAlive.seconds),
 	}
 }
@@ -33,8 +36,11 @@ func (e *Estimator) Memory() Memory {
 // Proven reports whether it has seen enough for its own findings to beat a Memory.
 func (e *Estimator) Proven() bool { return e.account.requests >= provingRequests }
 
+// Adopt takes another Estimator's findings on the pressure in place of its own. Only the one that orders the pods can probe them.
+func (e *Estimator) Adopt(p Pressure) { e.governor.Pressure, e.governor.probe.stage = p, watching }
+
 func (e *Estimator) restore(m Memory) {
-	e.stored, e.rule, e.outlook.peak = m, m.Rule, m.Peak
+	e.stored, e.governor.Pressure, e.outlook.peak = m, m.Pressure, m.Peak
 	e.traffic.completions, e.traffic.slotSeconds = trusted, trusted*m.ServiceTime.Seconds()
 	e.keepAlive.seconds = min(m.KeepAlive.Seconds(), keepAlives[len(keepAlives)-1])
 	if !m.Asleep {

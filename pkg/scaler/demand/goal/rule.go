@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -25,7 +26,6 @@ type strategy struct {
 	holdsLong, patient bool
 }
 
-// strategies is stored by index, so new ones go at the end.
 var strategies = func() (all [4 + 4*len(methods)]strategy) {
 	list := all[:0]
 	for _, patient := range []bool{false, true} {
@@ -46,10 +46,10 @@ func (s *strategy) slots(o *outlook, step int, perPod float64) float64 {
 	return f.load + f.spread*margins[step]
 }
 
-// Rule is an index of a strategy, and a step that may lie between two.
-type Rule struct {
-	Strategy int
-	Step     float64
+// rule is an index of a strategy, and a step that may lie between two.
+type rule struct {
+	strategy int
+	step     float64
 }
 
 // firstRule is followed until there is evidence: the mean of the last 40 s, held for long.
@@ -57,22 +57,72 @@ type Rule struct {
 // Its margin is a little more than independent arrivals would need. Spare slots
 // clear a queue at spare / serviceTime a second, so the mean wait is at most the
 // inverse of that, and one request in twenty waits three times as long.
-func firstRule(g Goal, serviceTime float64, o *outlook) Rule {
+func firstRule(g Goal, serviceTime float64, o *outlook) rule {
 	const strategy, widest = 5, 5.5
-	spare := serviceTime / g.Wait.Seconds()
+	spare := serviceTime / g.Limit.Seconds()
 	if g.Percentile > 0 {
 		spare *= math.Log(g.perLate())
 	}
 	step, _ := slices.BinarySearch(margins[:], spare/max(o.forecasts[strategies[strategy].method].spread, dust))
-	return Rule{strategy, min(float64(step)+0.5, widest)}
+	return rule{strategy, min(float64(step)+0.5, widest)}
 }
 
-func (r Rule) known() bool {
-	return r.Strategy >= 0 && r.Strategy < len(strategies) && r.Step >= 0 && r.Step <= steps-1
-}
-
-func (r Rule) slots(o *outlook, perPod float64) float64 {
-	s := &strategies[r.Strategy]
-	step, part := math.Modf(r.Step)
+func (r rule) slots(o *outlook, perPod float64) float64 {
+	s := &strategies[r.strategy]
+	step, part := math.Modf(r.step)
 	return s.slots(o, int(step), perPod)*(1-part) + s.slots(o, min(int(step)+1, steps-1), perPod)*part
+}
+
+// Rule is a rule in its own terms, which hold for any set of strategies and any size of pod.
+type Rule struct {
+	// Span is the seconds that its forecast looks back, and Margin the spreads above that.
+	Span, Margin float64
+	Trend        bool
+	// With no Span, it is a fixed fleet of Pods that have Slots each. 0 slots are those of the Revision that it was stored with.
+	Pods, Slots float64
+
+	HoldsLong, Patient bool
+}
+
+func (r rule) describe(slots float64) Rule {
+	s := &strategies[r.strategy]
+	step, part := math.Modf(r.step)
+	sizes := s.sizes()
+	size := sizes[int(step)]*(1-part) + sizes[min(int(step)+1, steps-1)]*part
+	if s.fixed != nil {
+		return Rule{Pods: size, Slots: slots, Patient: s.patient}
+	}
+	m := methods[s.method]
+	return Rule{Span: m.span, Margin: size, Trend: m.trend, HoldsLong: s.holdsLong, Patient: s.patient}
+}
+
+func (s *strategy) sizes() *[steps]float64 { return cmp.Or(s.fixed, &margins) }
+
+// find returns the nearest rule, for pods of some slots.
+func (r Rule) find(slots float64) (found rule) {
+	size := r.Margin
+	if r.Span == 0 {
+		size = r.Pods * cmp.Or(r.Slots, slots) / slots
+	}
+	nearest := math.Inf(1)
+	for i := range strategies {
+		s, distance := &strategies[i], 0.0
+		switch m := methods[s.method]; {
+		case s.patient != r.Patient || (s.fixed != nil) != (r.Span == 0):
+			continue
+		case s.fixed != nil:
+			distance = max(s.fixed[0]-size, size-s.fixed[steps-1], 0)
+		case s.holdsLong != r.HoldsLong || m.trend != r.Trend:
+			continue
+		default:
+			distance = math.Abs(math.Log(m.span / r.Span))
+		}
+		if distance < nearest {
+			found.strategy, nearest = i, distance
+		}
+	}
+	sizes := strategies[found.strategy].sizes()
+	above, _ := slices.BinarySearch(sizes[1:steps-1], size)
+	found.step = min(max(float64(above)+(size-sizes[above])/(sizes[above+1]-sizes[above]), 0), steps-1)
+	return found
 }

@@ -1,17 +1,21 @@
 package goal
 
-import "time"
+import (
+	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/wait"
+)
 
 // tolerance is how far over the goal still counts as within it. The estimate is no more exact than that.
 const tolerance = 1.1
 
-// Status is how the real waits stand against the goal.
+// Status is how the real waits, or latencies, stand against the goal.
 type Status struct {
-	// Wait is the goal's measure of Requests, which came over Span.
-	Wait     time.Duration
+	// Figure is the goal's measure of Requests, which came over Span.
+	Figure   time.Duration
 	Requests float64
 	Span     time.Duration
-	// Over is set if Wait is beyond the goal.
+	// Over is set if Figure is beyond the goal.
 	Over bool
 	// HeldBack is set while the pods that were asked for have long failed to come.
 	HeldBack bool
@@ -21,21 +25,28 @@ type Status struct {
 	Learning, Fixed bool
 	// KeepAlive is how long pods are kept with no request.
 	KeepAlive time.Duration
+	// Reach is whether a pod can answer within a latency goal.
+	Reach Reach
 }
 
 // Status sums up the goal's period.
 func (e *Estimator) Status() Status {
 	period := e.account.period()
 	times := period.waits.Mean()
-	if e.goal.Percentile > 0 {
-		times = period.waits.Quantile(float64(e.goal.Percentile) / 100)
+	switch {
+	case e.goal.Percentile == 0:
+	case e.goal.Latency:
+		times = Histogram{Bounds: wait.Bounds[:], Counts: period.waits.Buckets[:]}.Quantile(e.goal.share())
+	default:
+		times = period.waits.Quantile(e.goal.share())
 	}
 	tried := e.trial.age >= provingSeconds && e.trial.unavoidable() > e.trial.requests
 	inDebt := e.account.age >= PeriodSeconds && e.account.allowed() == tightest
 	return Status{
-		Wait: duration(times * e.goal.Wait.Seconds()), Requests: period.waits.Requests, Span: duration(period.seconds),
+		Figure: duration(times * e.goal.Limit.Seconds()), Requests: period.waits.Requests, Span: duration(period.seconds),
 		Over: times > tolerance, HeldBack: e.delivery.heldBack(), OutOfReach: e.Proven() && (tried || inDebt),
-		Learning: e.Estimate().Learning, Fixed: e.following && strategies[e.rule.Strategy].fixed != nil, KeepAlive: duration(e.keepAlive.seconds),
+		Learning: e.Estimate().Learning, Fixed: e.following && strategies[e.rule.strategy].fixed != nil, KeepAlive: duration(e.keepAlive.seconds),
+		Reach: e.governor.Reach,
 	}
 }
 

@@ -22,15 +22,15 @@ type trial struct {
 }
 
 // begin gives each rule its pods, and counts some requests as having shown that r just keeps the goal.
-func (t *trial) begin(r Rule, requests float64, o *outlook, perPod, inFlight float64) {
+func (t *trial) begin(r rule, requests float64, o *outlook, perPod, inFlight float64) {
 	t.requests = requests
 	for i := range strategies {
 		s := &strategies[i]
 		for step := range steps {
 			spent := 2.0 // Nothing is known of a fixed size.
 			switch {
-			case i == r.Strategy, s.fixed == nil && strategies[r.Strategy].fixed == nil:
-				spent = min(worstSpent, math.Exp2(r.Step-float64(step)))
+			case i == r.strategy, s.fixed == nil && strategies[r.strategy].fixed == nil:
+				spent = min(worstSpent, math.Exp2(r.step-float64(step)))
 			case s.fixed == nil:
 				spent = min(worstSpent, math.Exp2(steps-3-float64(step)))
 			}
@@ -100,17 +100,17 @@ func (t *trial) unavoidable() float64 {
 }
 
 // best returns the cheapest rule whose requests spend at most allowed on average.
-func (t *trial) best(present Rule, allowed float64) Rule {
+func (t *trial) best(present rule, allowed float64) rule {
 	// What no rule avoided is no reason to buy more.
 	limit := max(allowed*t.requests, 1.1*t.unavoidable()+0.1*t.requests)
 	best, lowest := present, math.Inf(1)
 	for i := range t.fleets {
 		step, cost := cheapestStep(&t.fleets[i], limit)
-		if i == present.Strategy {
+		if i == present.strategy {
 			cost *= edge
 		}
 		if cost < lowest {
-			best, lowest = Rule{i, step}, cost
+			best, lowest = rule{i, step}, cost
 		}
 	}
 	return best

@@ -4,22 +4,21 @@ import (
 	"context"
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/sim"
 )
 
-const keyTargetWait = "target-wait"
-
-// tryTargetWait runs the goal as target-wait, in place of all that is searched.
+// pursue runs the goal as target-wait or target-latency, in place of all that is searched.
 // It returns nil if the Service cannot have that goal.
-func (job *Job) tryTargetWait(ctx context.Context, s *Search, whole *sim.Scenario) (*Candidate, error) {
-	if job.Goal.Latency || job.keepsTarget() {
+func (job *Job) pursue(ctx context.Context, s *Search, whole *sim.Scenario) (*Candidate, error) {
+	if job.keepsTarget() {
 		return nil, nil
 	}
-	wait := time.Duration(job.Goal.Seconds * float64(time.Second)).Round(time.Microsecond)
-	c := &Candidate{Settings: []Setting{{keyTargetWait, job.Goal.Measure + "=" + annotation.FormatDuration(wait)}, {Key: "scale-range"}}}
+	key, limit := annotation.GoalKey(goal.Goal{Latency: job.Goal.Latency}), time.Duration(job.Goal.Seconds*float64(time.Second)).Round(time.Microsecond)
+	c := &Candidate{Settings: []Setting{{key, job.Goal.Measure + "=" + annotation.FormatDuration(limit)}, {Key: "scale-range"}}}
 	for _, a := range s.axes {
-		if a.key != keyTargetWait {
+		if a.key != key {
 			c.Settings = append(c.Settings, Setting{Key: a.key})
 		}
 	}
