@@ -86,7 +86,8 @@ func (o *simulateOptions) run(cmd *cobra.Command) error {
 		}
 		for j, s := range c.services {
 			shown[j].Runs = append(shown[j].Runs, report.Run{
-				Autoscaler: c.autoscalers[j], Name: c.name, Annotations: s.Annotations(c.autoscalers[j] == report.KPA), Scenario: scenarios[j], Costing: o.costing(s),
+				Autoscaler: c.autoscalers[j], Name: c.name, Annotations: s.Annotations(c.autoscalers[j] == report.KPA),
+				Scenario: scenarios[j], Goal: s.Settings.Sizing.Goal, Costing: o.costing(s),
 			})
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
 	"github.com/headroom-autoscaler/headroom/pkg/sim"
 	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
@@ -39,6 +40,8 @@ type Run struct {
 	Name        string
 	Annotations []string
 	Scenario    *sim.Scenario
+	// Goal is the Service's own, if it has one.
+	Goal goal.Goal
 	Costing
 	*sim.Result
 }
@@ -179,7 +182,7 @@ func (s *Simulation) summary() [][]string {
 		}
 		table = append(table, row)
 	}
-	return table
+	return append(table, s.goalRows()...)
 }
 
 // WriteTable writes the summary for people.
