@@ -33,8 +33,9 @@ type Sizing struct {
 	Endpoint observe.Endpoint
 }
 
-// unlimitedSlots stands in for containerConcurrency 0, as it does in Serving.
-const unlimitedSlots = 100
+// NominalSlots stands in for containerConcurrency 0, as it does in Serving. Platforms also give it
+// as their default limit, so it says nothing of what a pod can take.
+const NominalSlots = 100
 
 // slots is the requests that a pod takes at once: with no limit, those that it is sized for.
 func (z Sizing) slots() float64 { return cmp.Or(float64(z.Slots), max(1, z.Capacity)) }
@@ -52,7 +53,7 @@ func (z Sizing) Requests() Sizing {
 	}
 	slots := float64(z.Slots)
 	if slots == 0 {
-		slots = unlimitedSlots
+		slots = NominalSlots
 	}
 	return Sizing{Capacity: slots, Target: slots, Slots: z.Slots, Window: z.Window}
 }

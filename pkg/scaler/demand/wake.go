@@ -79,16 +79,16 @@ func (b *backlog) countPile(z Sizing, f flow, ready int32) count {
 		load := min(f.concurrency, b.arrivedIn(f, max(longest, float64(b.wake.served))))
 		return count{needed: load, offered: load}
 	}
-	most := b.countAt(z, f, ready, min(service, longest), min(usual, longest))
+	var most count
+	if ready > 0 || !unknown {
+		most = b.countAt(z, f, ready, min(service, longest), min(usual, longest))
+	}
 	if !unknown {
 		return most
 	}
 	pods := float64(blindPods)
 	if z.Slots == 1 {
 		pods = max(blindSingles, f.rate/z.Target)
-	}
-	if ready == 0 {
-		most = count{}
 	}
 	c := b.countAt(z, f, ready, service, usual)
 	return count{needed: max(most.needed, min(c.needed, pods*z.Capacity)), offered: max(most.offered, min(c.offered, pods*z.Target))}

@@ -114,8 +114,8 @@ func TestPodAutoscalerFor(t *testing.T) {
 }
 
 func TestLearningIsOnUnlessItIsTurnedOff(t *testing.T) {
-	for value, want := range map[string]bool{"true": true, "false": false, "False": false} {
-		if r := resolve(0, values{"learn-capacity": value}); r.Settings.Sizing.Learn != want || len(r.Errors)+len(r.Warnings) > 0 {
+	for _, value := range []string{"true", "false", " False "} {
+		if r := resolve(0, values{"learn-capacity": value}); r.Settings.Sizing.Learn != (value == "true") || len(r.Errors)+len(r.Warnings) > 0 {
 			t.Errorf("%q gives %+v", value, r)
 		}
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
-// nominalSlots is a concurrency limit that platforms give by default. It says nothing of what a pod can take.
-const nominalSlots = 100
-
 // search covers only the settings that the Job's trace can vouch for.
 func (job *Job) search(class Class, scenario *sim.Scenario) *Search {
 	s, length := NewSearch(class, job.Service, scenario), trace.Length(scenario.Requests)
@@ -44,7 +41,7 @@ func (job *Job) keepsTarget() bool { return job.overfills() && (!job.Goal.Latenc
 // overfills reports whether a pod takes more requests than it is sized for, with no wait.
 func (job *Job) overfills() bool {
 	z := job.sizing()
-	return z.Slots == 0 || z.Slots >= nominalSlots || z.Metric == observe.Concurrency && float64(z.Slots) > z.Capacity
+	return z.Slots == 0 || z.Slots >= demand.NominalSlots || z.Metric == observe.Concurrency && float64(z.Slots) > z.Capacity
 }
 
 func (job *Job) podsSlow() bool { return !math.IsInf(job.Scenario.App.Full(), 1) }

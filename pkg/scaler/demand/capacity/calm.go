@@ -38,16 +38,6 @@ func (c *calm) managed(answer float64) (most float64) {
 	return most
 }
 
-// borne is the most requests a second that a pod has been seen to answer, of any kind.
-func (c *calm) borne() (most float64) {
-	for _, s := range [...]*spell{&c.busiest, &c.latest} {
-		if s.seconds > 0 {
-			most = max(most, s.throughput())
-		}
-	}
-	return most
-}
-
 // excuses reports whether pods have taken the pressure of a trial's onset before, with the answers that they give now.
 // The trouble then lay elsewhere, and happened to pass as the pods came. That can be said only once for each calm time.
 func (c *calm) excuses(onset, answer float64) bool {

@@ -112,7 +112,7 @@ func (l *Learner) judge(s spell) {
 	switch {
 	case !l.trying && slow:
 		l.calm.end()
-		l.trying, l.trial = true, trial{expected: l.belief.expects(s), borne: l.calm.borne(), doubts: l.thrift.failures}
+		l.trying, l.trial = true, trial{expected: l.belief.expects(s), borne: l.calm.managed(0), doubts: l.thrift.failures}
 		l.suffer(s)
 	case !l.trying:
 		l.reconsider(s)
