@@ -18,7 +18,7 @@ bench-capacity: ## Simulate both on apps that slow as they fill, and on ones tha
 	@go run ./test/traces -capacity $(SEEDS) $(BENCH_FLAGS)
 
 bench-latency: ## Set target-latency beside a KPA that is tuned in hindsight.
-	@go run ./test/traces -latency 2 $(BENCH_FLAGS)
+	@go run ./test/traces -latency 2 -runs 100 $(BENCH_FLAGS)
 
 replay: modules ## Replay a part of TRACE=file on the local cluster under both classes, beside its simulation.
 	go build -o bin/kn-headroom ./cmd/kn-headroom

@@ -105,3 +105,40 @@ func TestPingsStartNoSparePodButALongRequestDoes(t *testing.T) {
 		t.Errorf("%d pods started, and 2 s into a long request %d are asked for", ours.PodStarts, ours.Timeline[3002].Desired)
 	}
 }
+
+func TestSlowPodsMeetAStepWithAtMostTwiceItsNeed(t *testing.T) {
+	const need = 15 // 40 requests in flight, at 70% of four slots.
+	step := traffic.Paced(2400*s, traffic.During(0, 900, 1, 2), steady(20))
+	if ours, _ := simulate(t, warm(step, 4, 4*time.Minute, "--pods 4")); peak(&ours) > 2*need {
+		t.Errorf("up to %d pods", peak(&ours))
+	}
+}
+
+func TestALongRampIsCarriedOnForAPodsStart(t *testing.T) {
+	rate := traffic.Ramp(600, 1800, 0.5, 5)
+	traces := []traffic.Trace{traffic.Paced(2400*s, rate, steady(20))}
+	for seed := range uint64(8) {
+		traces = append(traces, traffic.Merge(traffic.Poisson(traffic.NewRandom(seed, 0), 2400*s, rate, steady(20), 0.3)))
+	}
+	var p95 geomean
+	for _, trace := range traces {
+		ours, theirs := simulate(t, warm(trace, 8, 5*time.Minute, "--pods 2"))
+		p95.add((ours.WaitSeconds.P95 + 1) / (theirs.WaitSeconds.P95 + 1))
+	}
+	if p95.value() > 0.8 {
+		t.Errorf("%s of the KPA's p95 wait", &p95)
+	}
+}
+
+func TestWebsocketsThatKeepOpeningWaitNoMoreThanUnderTheKPA(t *testing.T) {
+	ours, theirs := simulate(t, warm(traffic.Paced(60*s, steady(0.5), steady(200)), 10, 4*s, "--pods 1"))
+	waiting := func(r *offline.Run) (most int) {
+		for _, row := range r.Timeline {
+			most = max(most, row.Waiting)
+		}
+		return most
+	}
+	if second := ours.Timeline[16].Desired; second < 2 || waiting(&ours) > waiting(&theirs) {
+		t.Errorf("%d pods for nine connections, and up to %d wait, against %d", second, waiting(&ours), waiting(&theirs))
+	}
+}

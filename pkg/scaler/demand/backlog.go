@@ -15,6 +15,8 @@ const (
 	// insured is how many of the requests that wait for a first pod get a slot
 	// each, whatever is believed of them. A second cold start costs far more.
 	insured = 10
+	// Callers who give up are taken to do so within patientSeconds.
+	patientSeconds = 20
 )
 
 // backlog decides how many slots a load needs when some of it is waiting.
@@ -106,13 +108,13 @@ func (b *backlog) countAt(z Sizing, f flow, ready int32, service, usual float64)
 		return count{needed: f.concurrency, offered: f.concurrency}
 	}
 	start, drain := b.supply.startSeconds(), b.drain()
-	if usual >= drain {
-		// Each needs a slot. So will those that join a queue which is still being fed.
-		joining := min(waiting, min(f.rate, b.rate)*drain, f.concurrency*max(0, z.Capacity/z.Target-1))
-		return count{needed: f.concurrency + joining, offered: f.concurrency}
-	} else if service >= drain {
-		// Insure against requests that have turned long, but keep the doubt out of the mean.
-		return count{needed: f.concurrency, offered: min(f.concurrency, max(running, rateMargin*rate*usual))}
+	if service >= drain {
+		// Each needs a slot. If they are known to be long, so will those that join a queue which is still being fed.
+		c := count{needed: f.concurrency, offered: f.concurrency}
+		if usual >= drain {
+			c.needed += min(waiting, min(f.rate, b.rate)*drain, f.concurrency*max(0, z.Capacity/z.Target-1))
+		}
+		return c
 	}
 	keepUp := rate * service
 	// left is the work, in slot-seconds, that will be waiting when a pod ordered now is ready.
@@ -135,6 +137,9 @@ func (b *backlog) countAt(z Sizing, f flow, ready int32, service, usual float64)
 func (b *backlog) stands(z Sizing, rate, running float64) bool {
 	if b.level.seconds >= windowSeconds(z) {
 		return true
+	}
+	if b.supply.starting > 0 && b.plateau.first > rate*patientSeconds {
+		return false // Callers who stay for so long can wait for the pods that are on their way.
 	}
 	overloaded := rate*b.serviceTime.least() > rateMargin*running
 	long := b.plateau.first > running/4 // A shorter one is the tail of a backlog, or chance.

@@ -7,10 +7,8 @@ import (
 )
 
 const (
-	// A peak is held in full for one of burstHolds in a window, which bridges the
-	// lulls within a burst. What arrivals bear out is held for a window, as the
-	// KPA holds a panic, or for a start time and one of peakHolds if that is longer.
-	burstHolds, peakHolds = 6, 3
+	// A peak is held for a window, as the KPA holds a panic, or for a start time and one of peakHolds in a window if that is longer.
+	peakHolds = 3
 	// borneOut is how many times the slots that keep up with the highest arrival rate a peak may keep.
 	borneOut = 3
 	// briefSeconds is the span over which load that waits for nothing is averaged, as in the KPA's panic window.
@@ -25,7 +23,7 @@ const (
 // estimator is the default demand estimate. Demand is the higher of:
 //
 //   - what will be needed when a pod ordered now is ready, at full utilization:
-//     slots for the arrivals, for their trend and for the backlog that will be left;
+//     slots for the arrivals, for their rise and for the backlog that will be left;
 //   - the window's mean load at target utilization, with no backlog in it.
 //
 // Each is held for at least as long as a pod takes to replace, so that the count
@@ -36,13 +34,12 @@ const (
 type estimator struct {
 	backlog backlog
 	// seconds have been observed since load began; 0 is idle.
-	seconds int
-	window  window
-	trend   trend
-	climb   climb
-	// bursts, peaks and means are in the unit of metric.
-	bursts, peaks, means, rates highest
-	metric                      observe.Metric
+	seconds  int
+	window   window
+	forecast forecast
+	// peaks and means are in the unit of metric.
+	peaks, means, rates highest
+	metric              observe.Metric
 	// troughs follows the lowest need, negated.
 	troughs highest
 	// queuedUntil is the second until which a backlog may show in a mean or a hold.
@@ -71,54 +68,51 @@ func (e *estimator) observe(z Sizing, s second) {
 		*e = estimator{backlog: backlog{serviceTime: e.backlog.serviceTime, supply: e.backlog.supply}}
 		return
 	}
-	if e.seconds++; e.seconds == 2 && offered.in(z.Metric) > e.window.mean().in(z.Metric) {
-		e.window.clear() // The first second showed only the request that began the load.
-	}
+	e.seconds++
 	rate := e.window.meanWith(offered, briefSeconds).rate
 	e.window.add(offered, span)
 	if e.backlog.level.seconds >= max(span, replace) || e.metric != z.Metric {
-		e.bursts.clear()
 		e.peaks.clear()
 		e.means.clear()
-		e.trend, e.metric = trend{}, z.Metric
+		e.forecast, e.metric = forecast{}, z.Metric
 	}
-	e.trend.observe(offered.in(z.Metric))
-	e.climb = e.window.climb(span)
-	e.bursts.add(e.seconds, max(1, span/burstHolds), needed)
-	hold := max(span, span/peakHolds+replace)
+	// A queue's growth is the backlog's to count, and a wake's arrivals rise from nothing.
+	queued := s.concurrency > busy(z, s.concurrency, s.ready)
+	switch {
+	case e.backlog.wake.seconds > 0:
+		e.forecast = forecast{}
+	case queued:
+		e.forecast.observe(flow{rate: offered.rate}, e.window.mean(), span)
+	default:
+		e.forecast.observe(offered, e.window.mean(), span)
+	}
+	// Requests pile up fast while a pod is replaced, so a mean is held for up to a second window.
+	hold, meanHold := max(span, span/peakHolds+replace), span+min(2*replace, span)
 	e.peaks.add(e.seconds, hold, needed)
 	e.rates.add(e.seconds, hold, rate)
 	e.troughs.add(e.seconds, lastingSeconds, -needed)
-	if s.concurrency > busy(z, s.concurrency, s.ready) || e.backlog.stall.stalled {
-		e.queuedUntil = e.seconds + span + max(hold, e.meanHold(span, replace))
+	if queued || e.backlog.stall.stalled {
+		e.queuedUntil = e.seconds + span + max(hold, meanHold)
 	}
 	// A young window's mean is of a few seconds only, and is not worth holding.
-	e.means.add(e.seconds, e.meanHold(span, replace), e.window.total().in(z.Metric)/float64(span))
-}
-
-// meanHold is for how many seconds a mean is held. Short requests pile up fast
-// while a pod is replaced, so their pods are kept for up to a second window.
-func (e *estimator) meanHold(span, replace int) int {
-	if e.backlog.serviceTime.usual() >= longRequest {
-		return span + min(replace, span/2)
-	}
-	return span + min(2*replace, span)
+	e.means.add(e.seconds, meanHold, e.window.total().in(z.Metric)/float64(span))
 }
 
 // needed is the load to have room for when a pod ordered now is ready.
 func (e *estimator) needed(z Sizing, f flow, ready int32, c count) float64 {
 	lately := e.window.meanWith(flow{c.offered, f.rate}, briefSeconds)
-	now, start := c.needed, e.backlog.supply.startSeconds()
+	now, leastBlock := c.needed, 0
 	// Where nothing waits for a slot, one busy second is over before any pod could help.
 	switch {
 	case z.Metric == observe.RPS:
-		now = max(min(f.rate, lately.rate), e.backlog.lastingRate(f))
+		now, leastBlock = max(min(f.rate, lately.rate), e.backlog.lastingRate(f)), briefSeconds
 	case z.Slots == 0 && ready > 0 && e.backlog.serviceTime.usual() < z.Window.Seconds()/2:
-		now = min(now, lately.concurrency)
-	case z.Slots > 0 && ready > 0 && e.climb > 0:
-		now = max(now, c.offered+e.climb.gain(min(c.offered, lately.concurrency), start))
+		return min(now, lately.concurrency)
+	case z.Slots == 0 || ready == 0:
+		return now
 	}
-	return max(now, e.trend.project(min(now, f.in(z.Metric), lately.in(z.Metric)), start))
+	rising := min(now, flow{c.offered, f.rate}.in(z.Metric), lately.in(z.Metric))
+	return now + rising*e.forecast.gain(e.backlog.supply.startSeconds(), leastBlock)
 }
 
 // peak is the highest need that still counts. One that was bought in doubt of the
@@ -128,7 +122,7 @@ func (e *estimator) peak(z Sizing) float64 {
 	if service := e.backlog.serviceTime.proven(); z.Metric != observe.RPS && service < z.Window.Seconds() {
 		kept = min(kept, borneOut*e.rates.value()*service)
 	}
-	return max(kept, e.bursts.value())
+	return kept
 }
 
 func windowSeconds(z Sizing) int { return max(1, int(z.Window/time.Second)) }

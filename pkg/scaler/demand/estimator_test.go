@@ -223,3 +223,34 @@ func TestAPodIsKeptForAsLongAsItTakesToReplace(t *testing.T) {
 		t.Errorf("just before a start time has passed %+v, and just after %+v", before, after)
 	}
 }
+
+func TestAFixedNumberOfClientsCountsInFullHoweverShortItsQueue(t *testing.T) {
+	b := newBench(8).learn(0.1)
+	if d := b.play(7, 10, 80); d.Need != 10 {
+		t.Errorf("10 clients on 8 slots give %+v", d)
+	}
+}
+
+func TestAQueueOfLongRequestsThatIsStillFedGetsItsMarginAtOnce(t *testing.T) {
+	for arrivals, want := range map[float64]int32{0: 20, 2: 29} {
+		b := newBench(10).learn(30)
+		b.sizing.Target = 0.7
+		for i := range 9 {
+			b.play(1, 11+float64(i), 1)
+		}
+		if d := b.play(1, 20, arrivals); d.Need != want {
+			t.Errorf("with %v arrivals: %+v, want a need of %d", arrivals, d, want)
+		}
+	}
+}
+
+func TestLonePingsTeachNoServiceTime(t *testing.T) {
+	b := newBench(1)
+	for range 100 {
+		b.observe(b.sizing, second{flow: flow{1, 1}, arrivals: 1, ready: 1, complete: true, lone: true})
+		b.observe(b.sizing, second{ready: 1, complete: true, lone: true})
+	}
+	if learned := b.serviceTime(); learned != 0 {
+		t.Errorf("pings that no report has timed are taken to last %v", learned)
+	}
+}

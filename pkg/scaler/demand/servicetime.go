@@ -95,10 +95,8 @@ func (v *serviceTime) observe(s second, running, rate float64) (done float64) {
 	}
 	before := v.running
 	v.observeQueue(s, running, done, rate)
-	// A queue that shrinks faster than its slots could serve it is losing callers.
-	leaving := s.concurrency > 2*running && v.recent.completed >= trusted && sure(v.queued.completed)*v.usual() > v.queued.busy
 	// A few pings say nothing of real requests, and are too short to time.
-	if lone || leaving {
+	if lone {
 		return done
 	}
 	keep := 1 / (1 + done/serviceMemory)

@@ -26,11 +26,6 @@ type window struct {
 	sum     flow
 }
 
-func (w *window) clear() {
-	w.seconds.clear()
-	w.sum = flow{}
-}
-
 // add appends a second, and keeps the last span.
 func (w *window) add(f flow, span int) {
 	for ; len(w.seconds.all()) >= span; w.seconds.gone++ {
