@@ -55,6 +55,7 @@ func (l *Learner) Finding(utilization float64, ready int32) Finding {
 		whole := func(pods float64) int32 { return int32(min(math.Ceil(pods), math.MaxInt32)) }
 		f = Finding{Capacity: t.guess(utilization), Most: max(ready, whole(t.most())), Sure: whole(t.pods())}
 	}
+	f.Futile = f.Futile || l.trying && t.suspect && t.unrelieved(ready, l.pace.quick)
 	return f
 }
 

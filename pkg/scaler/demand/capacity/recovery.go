@@ -71,6 +71,13 @@ func (t *trial) recover(s spell, starting bool) verdict {
 	return undecided
 }
 
+// unrelieved reports whether answers are still slow on far more pods than a trial asks for, although the first
+// pods have had the time to answer their pile one by one. The work may have become heavier, so that is no verdict.
+func (t *trial) unrelieved(ready int32, quick float64) bool {
+	pile := t.last.busy / t.last.podSeconds
+	return t.eased && t.drained == 0 && quick > 0 && t.after >= pile*quick && float64(ready) >= growth*t.most() && !t.settled.draining() && !t.settled.piling()
+}
+
 // whyQuicker tells the pods' part from that of a fall in the arrivals, which relieves a full database too.
 func (t *trial) whyQuicker() verdict {
 	switch {
