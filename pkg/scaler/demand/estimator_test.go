@@ -125,7 +125,8 @@ func TestConstantLoadSettlesInAWindowWhateverCameBefore(t *testing.T) {
 			inFlight := rapid.Float64Range(0, 500).Draw(t, "in flight")
 			d := b.play(rapid.IntRange(1, 20).Draw(t, "seconds"), inFlight, rapid.Float64Range(0, 500).Draw(t, "arrivals"))
 			running := Pods(busy(b.sizing, inFlight, b.ready), b.sizing.Capacity)
-			most := max(Pods(inFlight, b.sizing.Target), Pods(2*inFlight, b.sizing.Capacity)) // For a queue that is fed, and for a trend.
+			// A queue that is fed gets its margin, and a rise is added to that.
+			most := Pods(inFlight*(b.sizing.Capacity/b.sizing.Target+mostGain), b.sizing.Capacity)
 			if running > d.Need && b.sizing.Slots > 0 || d.Need > most || d.Need > d.Present || d.Present > d.Pods || d.Need > d.Peak || d.Peak > d.Pods {
 				t.Fatalf("%v in flight, %d pods of them running: %+v", inFlight, running, d)
 			}
@@ -139,8 +140,7 @@ func TestConstantLoadSettlesInAWindowWhateverCameBefore(t *testing.T) {
 	})
 }
 
-// A trend at most doubles the load, and a queue that is fed adds its margin. The two do not multiply.
-func TestATrendAndAFedQueueDoNotAddUp(t *testing.T) {
+func TestAWakesQueueIsNoRise(t *testing.T) {
 	b := newBench(0)
 	b.sizing = Sizing{Capacity: 1, Target: 0.3, Window: 14 * time.Second}
 	var d Estimate

@@ -42,9 +42,12 @@ func (m *Meter) observe(s second) {
 		return
 	}
 	m.line.Second(s.arrivals, waiting, p.estimator.Waited)
-	known := m.filling.memory()
+	known, onPods := m.filling.memory(), m.spent-p.spent-waiting
+	if ready == 0 {
+		onPods = 0
+	}
 	p.observe(m.opened, m.sizing, goal.Second{
-		Arrivals: s.arrivals, InFlight: s.concurrency, Waiting: waiting, Ready: ready, Busy: m.spent - p.spent - waiting,
+		Arrivals: s.arrivals, InFlight: s.concurrency, Waiting: waiting, Ready: ready, Busy: onPods,
 		Capacity: known.Capacity, Answer: known.Answer.Seconds(), Futile: m.filling.finding(m.sizing, ready).Futile,
 		Paced: m.filling.paced, Binds: m.filling.binds,
 	}, s.complete)

@@ -32,7 +32,7 @@ func (a *answers) observe(g Goal, s Second, fades bool) {
 		keep -= min(s.Arrivals/(answerRequests*g.samples()), 1.0/answerSeconds)
 	}
 	a.seconds, a.podSeconds = a.seconds*keep+1, a.podSeconds*keep+float64(s.Ready)
-	a.arrived, a.busy = a.arrived*keep+s.Arrivals, a.busy*keep+s.Busy
+	a.arrived, a.busy = a.arrived*keep+s.Arrivals, max(0, a.busy*keep+s.Busy)
 	a.timed.Add(a.timed, keep-1)
 }
 

@@ -8,11 +8,8 @@ import (
 // Waits get at least leastLeft of a latency goal, however much of it the answers take.
 const leastLeft = 0.1
 
-// Histogram is the pods' own figures for their answers.
-type Histogram = observe.Histogram
-
 // Timed takes in the answers that the pods have counted since the last call.
-func (e *Estimator) Timed(fresh Histogram) {
+func (e *Estimator) Timed(fresh observe.Histogram) {
 	if e.goal.IsTimed() {
 		e.governor.timed(e.goal, fresh, e.binds)
 	}

@@ -1,6 +1,10 @@
 package goal
 
-import "math"
+import (
+	"math"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+)
 
 const (
 	// The limit is steered so that answers use this much of a mean, and of a percentile's late requests.
@@ -19,9 +23,9 @@ type Reach uint8
 const (
 	// Untried has not seen enough answers.
 	Untried Reach = iota
-	// Within has seen them meet it, or more pods bring them nearer to it.
+	// Within has seen them meet it.
 	Within
-	// Beyond has seen that an idle pod would be too slow.
+	// Beyond has seen that even pods with room are too slow.
 	Beyond
 )
 
@@ -58,7 +62,7 @@ func (v *governor) observe(g Goal, p Pod, s Second) {
 }
 
 // timed takes in the pods' own figures for some answers. A share of late ones moves far more than the percentile does.
-func (v *governor) timed(g Goal, fresh Histogram, binds bool) {
+func (v *governor) timed(g Goal, fresh observe.Histogram, binds bool) {
 	v.answers.timed.Add(fresh, 1)
 	excess := fresh.Total() * (g.perLate()*v.answers.over(g, g.Limit.Seconds()) - percentileAim)
 	v.steer(excess/math.Log(g.perLate()), binds)

@@ -68,7 +68,7 @@ func (v *governor) judge(g Goal, pod Pod, s Second) {
 	if p.seconds, p.rest = p.seconds+1, max(0, p.rest-1); p.trying() && s.Binds {
 		p.spent++
 	}
-	now := reading{a.figure(g), a.doubt(g), a.rate(), a.rate() - (s.InFlight-p.inFlight)/p.seconds, a.pods(), a.pressure()}
+	now := reading{max(a.figure(g), dust), a.doubt(g), a.rate(), a.rate() - (s.InFlight-p.inFlight)/p.seconds, a.pods(), a.pressure()}
 	drained := p.inFlight-s.InFlight > max(a.arrived/10, 4*math.Sqrt(p.inFlight))
 	switch {
 	case p.stage == watching:
@@ -78,6 +78,8 @@ func (v *governor) judge(g Goal, pod Pod, s Second) {
 		v.reread(s)
 	case drained:
 		v.reread(s) // These answers were of an earlier pile.
+	case p.trying() && p.seconds > PeriodSeconds:
+		v.drop(v.Reach)
 	case !v.enough(g, now):
 	case p.stage == checking:
 		v.check(g, pod, s, now)

@@ -3,6 +3,7 @@ package goal
 import (
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/wait"
 )
 
@@ -36,7 +37,7 @@ func (e *Estimator) Status() Status {
 	switch {
 	case e.goal.Percentile == 0:
 	case e.goal.Latency:
-		times = Histogram{Bounds: wait.Bounds[:], Counts: period.waits.Buckets[:]}.Quantile(e.goal.share())
+		times = observe.Histogram{Bounds: wait.Bounds[:], Counts: period.waits.Buckets[:]}.Quantile(e.goal.share())
 	default:
 		times = period.waits.Quantile(e.goal.share())
 	}
