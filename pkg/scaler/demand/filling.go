@@ -94,8 +94,11 @@ func (f *filling) learn(z Sizing, s second, e *estimator) {
 func (f *filling) raise(z Sizing, p pressure, newest flow, ready int32, d *Estimate) {
 	f.paced, f.added, f.binds = 0, 0, false
 	d.Found, d.Pressure, d.Probing = f.finding(z, ready), p.limit, p.probing
+	if f.byRate == nil || d.Pods == 0 {
+		return
+	}
 	at := z.byRate(d.Found, p)
-	if f.byRate == nil || at.Capacity == 0 || d.Pods == 0 {
+	if at.Capacity == 0 {
 		return
 	}
 	r := f.byRate.demand(at, flow{newest.concurrency, f.rate}, ready)

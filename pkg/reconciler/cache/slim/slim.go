@@ -81,7 +81,7 @@ func (p *pool) status(s *duckv1.Status) {
 	}
 }
 
-// only keeps the state of one condition.
+// only keeps the state of some conditions.
 func only(s *duckv1.Status, kinds ...apis.ConditionType) duckv1.Status {
 	kept := duckv1.Status{ObservedGeneration: s.ObservedGeneration}
 	for _, kind := range kinds {

@@ -65,13 +65,7 @@ func (e *Estimator) Keep(pods int32) {
 
 // Waited takes in requests that have stopped waiting. More margin would not help those that were held back.
 func (e *Estimator) Waited(requests, seconds float64) {
-	spent := e.goal.spent(seconds)
-	if e.goal.Latency {
-		spent = e.answered(&e.account.open.waits, requests, seconds)
-	} else {
-		e.account.open.waits.Add(requests, seconds/e.goal.Limit.Seconds())
-	}
-	e.account.charge(requests, spent, e.delivery.heldBack() || e.defers())
+	e.account.charge(requests, e.answered(&e.account.open.waits, requests, seconds), e.delivery.heldBack() || e.defers())
 }
 
 // Idle reports whether seconds with no load may be given to Skip in place of Observe.

@@ -88,7 +88,7 @@ type Second struct {
 	Arrivals, InFlight, Waiting float64
 	Ready                       int32
 
-	// The rest is for a latency goal. Busy is the request-seconds that were measured on pods.
+	// Busy is the request-seconds that were measured on pods.
 	// Its reports and the waits are out of step, so it is right only as a sum.
 	Busy float64
 	// Capacity is the requests a second that a pod is known to manage, or 0, of a kind that takes Answer seconds on a pod with room.

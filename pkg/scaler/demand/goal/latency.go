@@ -30,12 +30,12 @@ func (e *Estimator) divide(p *Pod, s *Second) {
 	}
 }
 
-// answered counts requests that have waited for some seconds, and now get answers like the recent ones.
+// answered counts requests that have waited for some seconds, and now get answers like the recent ones: under a wait goal, in no time.
 // It returns what each spends of the waits' part of the goal.
 func (e *Estimator) answered(into *wait.Totals, requests, waited float64) (spent float64) {
 	g, a := e.goal, &e.governor.answers
 	limit := g.Limit.Seconds()
-	if g.Percentile == 0 {
+	if !g.IsTimed() {
 		into.Add(requests, (waited+a.mean())/limit)
 		return e.waits.spent(waited)
 	}

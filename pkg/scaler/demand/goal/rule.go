@@ -37,13 +37,16 @@ var strategies = func() (all [4 + 4*len(methods)]strategy) {
 	return all
 }()
 
-// slots is what a strategy asks for at a step.
-func (s *strategy) slots(o *outlook, step int, perPod float64) float64 {
+// sizes is the pods, or the margins, at each step.
+func (s *strategy) sizes() *[steps]float64 { return cmp.Or(s.fixed, &margins) }
+
+// slots is what a strategy asks for at a size.
+func (s *strategy) slots(o *outlook, size, perPod float64) float64 {
 	if s.fixed != nil {
-		return s.fixed[step] * perPod
+		return size * perPod
 	}
 	f := &o.forecasts[s.method]
-	return f.load + f.spread*margins[step]
+	return f.load + f.spread*size
 }
 
 // rule is an index of a strategy, and a step that may lie between two.
@@ -67,10 +70,14 @@ func firstRule(g Goal, serviceTime float64, o *outlook) rule {
 	return rule{strategy, min(float64(step)+0.5, widest)}
 }
 
-func (r rule) slots(o *outlook, perPod float64) float64 {
-	s := &strategies[r.strategy]
+func (r rule) size() float64 {
+	sizes := strategies[r.strategy].sizes()
 	step, part := math.Modf(r.step)
-	return s.slots(o, int(step), perPod)*(1-part) + s.slots(o, min(int(step)+1, steps-1), perPod)*part
+	return sizes[int(step)]*(1-part) + sizes[min(int(step)+1, steps-1)]*part
+}
+
+func (r rule) slots(o *outlook, perPod float64) float64 {
+	return strategies[r.strategy].slots(o, r.size(), perPod)
 }
 
 // Rule is a rule in its own terms, which hold for any set of strategies and any size of pod.
@@ -85,18 +92,13 @@ type Rule struct {
 }
 
 func (r rule) describe(slots float64) Rule {
-	s := &strategies[r.strategy]
-	step, part := math.Modf(r.step)
-	sizes := s.sizes()
-	size := sizes[int(step)]*(1-part) + sizes[min(int(step)+1, steps-1)]*part
+	s, size := &strategies[r.strategy], r.size()
 	if s.fixed != nil {
 		return Rule{Pods: size, Slots: slots, Patient: s.patient}
 	}
 	m := methods[s.method]
 	return Rule{Span: m.span, Margin: size, Trend: m.trend, HoldsLong: s.holdsLong, Patient: s.patient}
 }
-
-func (s *strategy) sizes() *[steps]float64 { return cmp.Or(s.fixed, &margins) }
 
 // find returns the nearest rule, for pods of some slots.
 func (r Rule) find(slots float64) (found rule) {

@@ -35,7 +35,7 @@ func (t *trial) begin(r rule, requests float64, o *outlook, perPod, inFlight flo
 				spent = min(worstSpent, math.Exp2(steps-3-float64(step)))
 			}
 			f := &t.fleets[i][step]
-			f.begin(max(1, podsFor(min(s.slots(o, step, perPod), o.most()), perPod)), inFlight)
+			f.begin(max(1, podsFor(min(s.slots(o, s.sizes()[step], perPod), o.most()), perPod)), inFlight)
 			f.spent = float32(requests * spent)
 		}
 	}
@@ -54,12 +54,12 @@ func (t *trial) run(g Goal, m *moment, tr *traffic, o *outlook, startTime, due f
 	blur, perWaiting, allLate := max(dust, min(due, math.Sqrt(due))), g.spent(1), due*g.perLate()
 	for i := range strategies {
 		s := &strategies[i]
-		for step := range steps {
+		for step, size := range s.sizes() {
 			f := &t.fleets[i][step]
 			for range moves {
 				f.nextStage()
 			}
-			switch waiting := f.run(m, tr, s, s.slots(o, step, m.perPod)); {
+			switch waiting := f.run(m, tr, s, s.slots(o, size, m.perPod)); {
 			case waiting == 0 || !counts:
 			case g.Percentile == 0:
 				f.spent += float32(waiting * perWaiting)
