@@ -6,7 +6,7 @@ REPLAY_FLAGS ?=
 REPLAY_TEST := TestReplay
 SEEDS ?= 10
 
-.PHONY: bench-traces bench-sweep bench-capacity bench-latency replay replay-cpu
+.PHONY: bench-traces bench-sweep bench-capacity bench-latency bench-prewarm replay replay-cpu
 
 bench-traces: ## Simulate Headroom and the KPA on the traces in TRACES=dir, and on generated ones.
 	@go run ./test/traces -traces '$(TRACES)' $(BENCH_FLAGS)
@@ -19,6 +19,9 @@ bench-capacity: ## Simulate both on apps that slow as they fill, and on ones tha
 
 bench-latency: ## Set target-latency beside a KPA that is tuned in hindsight.
 	@go run ./test/traces -latency 2 -runs 100 $(BENCH_FLAGS)
+
+bench-prewarm: ## Simulate timers, rushes and traffic with no pattern, and the calls in FUNCTIONS=file, with and without prewarm.
+	@go run ./test/traces -prewarm $(SEEDS) -functions '$(FUNCTIONS)' $(BENCH_FLAGS)
 
 replay: modules ## Replay a part of TRACE=file on the local cluster under both classes, beside its simulation.
 	go build -o bin/kn-headroom ./cmd/kn-headroom

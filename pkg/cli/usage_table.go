@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,14 @@ func (u *usageOutput) writeTable(w io.Writer) error {
 	if u.price.IsSet() {
 		columns = append(columns, "COST", "BUSY", "SPARE")
 	}
+	withCold := slices.ContainsFunc(u.Rows, func(r usage.Row) bool { return r.ColdStarts > 0 })
+	withGuesses := slices.ContainsFunc(u.Rows, func(r usage.Row) bool { return r.ColdStartsAvoided > 0 || r.WrongGuessPodHours > 0 })
+	if withCold || withGuesses {
+		columns = append(columns, "COLD STARTS")
+	}
+	if withGuesses {
+		columns = append(columns, "AVOIDED", "WRONG POD-HOURS")
+	}
 	table := newListing(w, false, columns...)
 	for i := range u.Rows {
 		row := &u.Rows[i]
@@ -33,6 +42,12 @@ func (u *usageOutput) writeTable(w io.Writer) error {
 		}
 		if row.Cost != nil {
 			cells = append(cells, splitCells(*row.Cost, u.price.Format)...)
+		}
+		if withCold || withGuesses {
+			cells = append(cells, fmt.Sprintf("%.0f", row.ColdStarts))
+		}
+		if withGuesses {
+			cells = append(cells, fmt.Sprintf("%.0f", row.ColdStartsAvoided), cost.FormatHours(row.WrongGuessPodHours))
 		}
 		table.row("", cells...)
 	}

@@ -1,6 +1,6 @@
 // Package engine owns the state of every Service. It steps one when a report
 // arrives and once a second while it is awake, and carries out the plans. A
-// sleeping Service costs no goroutine and no timer.
+// sleeping Service costs no goroutine, and a timer only if it is pre-warmed.
 package engine
 
 import (

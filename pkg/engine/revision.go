@@ -74,6 +74,7 @@ func (r *revision) observe(c record.Clock, o *Observation, leading bool) {
 		r.readRecord(c)
 		r.TakeOver(c.Now, o.Found, r.stored.Memory, r.target.Replicas)
 	}
+	r.recall(c.Now)
 	r.leading, r.World.Unscraped = leading, !leading && o.Found.Serve
 	if leading && !maps.Equal(r.good, r.stored.Settings) {
 		r.outdated, r.recordDue = true, c.Now
@@ -97,9 +98,13 @@ func (r *revision) adopt(c record.Clock, t Target) {
 	case same && r.attempt != nil && t.Record == r.attempt.text:
 		r.stored, r.attempt, r.unreadable = r.attempt.record, nil, ""
 		r.outdated = !maps.Equal(r.good, r.stored.Settings)
+		if m := r.stored.Prewarm; m != nil {
+			r.service.state.Learner().Stored(m)
+		}
 	case !same || t.Record != known:
 		r.readRecord(c)
 		r.Restore(c.Now, r.stored.Memory, t.Replicas)
+		r.recall(c.Now)
 	}
 	r.Scaled(c.Now, t.Replicas)
 }

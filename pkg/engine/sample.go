@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 	"github.com/headroom-autoscaler/headroom/pkg/usage"
@@ -11,10 +12,11 @@ import (
 
 // Sample is what usage is counted from. A standby has one too.
 type Sample struct {
-	// Epoch changes when the counts in Traffic begin again from zero.
+	// Epoch changes when the counts in Traffic and Guesses begin again from zero.
 	Epoch uint64
 	demand.Traffic
-	Load usage.Load
+	Guesses scaler.Guesses
+	Load    usage.Load
 	// Replicas is the count that was last asked for.
 	Replicas int32
 	// StartTime is how long a pod takes to become ready; 0 is not measured.
@@ -38,7 +40,7 @@ func (e *Engine) Sample(key Key) (Sample, bool) {
 		working = max(working, load.Filling/sizing.Capacity)
 	}
 	return Sample{
-		Epoch: r.trail.id, Traffic: traffic, Replicas: r.target.Replicas, StartTime: r.World.StartTime,
+		Epoch: r.trail.id, Traffic: traffic, Guesses: r.Guesses(), Replicas: r.target.Replicas, StartTime: r.World.StartTime,
 		Load:   usage.Load{InFlight: traffic.InFlight, Slots: sizing.Slots, Fills: r.Plan.Load.Newest / sizing.Capacity, Working: working},
 		Polled: polled && sizing.Slots == 0 || slices.ContainsFunc(sizing.Extra, observe.Measure.IsGauge),
 	}, true

@@ -18,7 +18,7 @@ type service struct {
 
 	mu    sync.Mutex
 	state scaler.Service
-	// snapshot has a Member for each of active, which leaves out the sleepers that have no part in the view.
+	// snapshot has a Member for each of active, which leaves out the sleepers that have no part in the view and are not pre-warmed.
 	snapshot scaler.Snapshot
 	active   []*revision
 	// ticking is set while a tick is queued.
@@ -80,7 +80,7 @@ func (s *service) activate(r *revision) {
 // prune leaves out of later steps the Revisions that those would not change.
 func (s *service) prune() {
 	for i, r := range slices.Backward(s.active) {
-		if r.gone || r.idle() && !r.viewed {
+		if r.gone || r.idle() && !r.viewed && !r.Plan.Prewarmed() {
 			r.active, s.active, s.snapshot.Members = false, slices.Delete(s.active, i, i+1), slices.Delete(s.snapshot.Members, i, i+1)
 		}
 	}

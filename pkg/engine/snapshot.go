@@ -17,7 +17,7 @@ func (e *Engine) Snapshot(key Key, uid types.UID) (explain.Facts, bool) {
 	r.service.mu.Lock()
 	defer r.service.mu.Unlock()
 	c := e.clock()
-	s := explain.Facts{Settings: *r.Settings(), World: r.World, Plan: r.Plan, DataAge: r.Plan.DataAge, ServiceLoad: r.Plan.Load.Newest}
+	s := explain.Facts{Settings: *r.Settings(), World: r.World, Plan: r.Plan, DataAge: r.Plan.DataAge, ServiceLoad: r.Plan.Load.Newest, Origin: c.Wall.Add(-c.Now)}
 	if load, several := r.service.state.Load(); several {
 		s.ServiceLoad = load
 	}

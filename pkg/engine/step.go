@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/prewarm"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 )
 
@@ -41,6 +42,9 @@ func (e *Engine) stepService(now time.Duration, s *service) {
 			s.ticking = true
 			e.ticks.AddAfter(s, tickEvery-now%tickGrid)
 		}
+	}
+	if at := s.state.WakeAt(); !s.ticking && at != prewarm.Never {
+		e.ticks.AddAfter(s, at-now) // The queue keeps only the earliest time of each Service.
 	}
 	s.prune()
 }
@@ -78,7 +82,7 @@ func (e *Engine) act(now time.Duration, r *revision) {
 	e.queueWrite(now, r)
 }
 
-// tick is a waking Service's once-a-second turn.
+// tick is a waking Service's once-a-second turn, and a sleeping one's when its forecast changes.
 func (e *Engine) tick(ctx context.Context, s *service) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

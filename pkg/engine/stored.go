@@ -28,7 +28,7 @@ func (r *revision) readRecord(c record.Clock) {
 		r.stored.Memory.LostAt, r.unreadable = &c.Now, err.Error()
 	case stored.Replicas != t.Replicas:
 		// Something else has scaled since, so the history is not this count's.
-		r.stored.Settings, r.stored.StartTime = stored.Settings, stored.StartTime
+		r.stored.Settings, r.stored.StartTime, r.stored.Prewarm = stored.Settings, stored.StartTime, stored.Prewarm
 		r.stored.Memory.ServiceTime, r.stored.Memory.LostAt = stored.Memory.ServiceTime, stored.Memory.LostAt
 		r.stored.Memory.Goal, r.stored.Memory.Capacity = stored.Memory.Goal, stored.Memory.Capacity
 	default:
@@ -40,7 +40,8 @@ func (r *revision) readRecord(c record.Clock) {
 func (r *revision) checkRecord(now time.Duration) {
 	memory := r.Memory(now, r.target.Replicas)
 	outdated := memory.Outdates(&r.stored.Memory) || !maps.Equal(r.good, r.stored.Settings) ||
-		r.target.Record != "" && r.stored.Replicas != r.target.Replicas || r.unreadable != ""
+		r.target.Record != "" && r.stored.Replicas != r.target.Replicas || r.unreadable != "" ||
+		r.Plan.Prewarmed() && r.service.state.Learner().Outdates(now, r.stored.Prewarm)
 	if outdated && !r.outdated {
 		r.recordDue = max(now+recordSettle, r.recordedAt+recordEvery)
 		// A delay whose start was never stored begins again at each takeover. A

@@ -139,7 +139,9 @@ func (e *Engine) begin(r *revision, least int32, wanted func(from, to int32) boo
 		e.queueWrite(c.Now, r)
 		return Change{}, false
 	}
-	next := record.Record{Replicas: to, Settings: r.good, Memory: r.Memory(c.Now, to), StartTime: cmp.Or(r.startTime, r.stored.StartTime)}
+	next := record.Record{
+		Replicas: to, Settings: r.good, Memory: r.Memory(c.Now, to), StartTime: cmp.Or(r.startTime, r.stored.StartTime), Prewarm: r.learned(c.Now),
+	}
 	r.attempt = &attempt{record.Encode(&next, c), next, r.target.Version, r.cause()}
 	return Change{Version: r.target.Version, From: from, To: to, Record: r.attempt.text, Reason: r.Plan.Reason}, true
 }

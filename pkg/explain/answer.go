@@ -114,6 +114,8 @@ type Decision struct {
 	Steps    []Step    `json:"steps,omitempty"`
 	// Rollout is absent unless traffic is moving to or from the Revision.
 	Rollout *Rollout `json:"rollout,omitempty"`
+	// Prewarm is absent unless the Revision is pre-warmed.
+	Prewarm *Prewarm `json:"prewarm,omitempty"`
 }
 
 // Step is one rule's part in a Decision.

@@ -16,6 +16,8 @@ type Facts struct {
 	Plan     scaler.Plan
 	// ServiceLoad is the load on all Revisions of its Service.
 	ServiceLoad float64
+	// Origin is when the Plan's times begin, on the wall clock.
+	Origin time.Time
 	// HeldUntil is Plan.Decision.HeldUntil on the wall clock; zero with no delay at work.
 	HeldUntil time.Time
 	// DataAge is the age of the newest word of the load, or with a source
@@ -29,7 +31,7 @@ func (f *Facts) Decision() *Decision {
 	out := &Decision{
 		Metric: metricName(f.Settings.Sizing.Metric), Load: Round(p.Load.Newest), PodCapacity: Round(p.Load.Found.Believed()),
 		Demand: d.Ranged, Desired: p.Replicas, Floor: d.Floor.Pods,
-		DataAgeSeconds: Round(f.DataAge.Seconds()), Missing: missing(&f.Plan), Measures: f.Measures(),
+		DataAgeSeconds: Round(f.DataAge.Seconds()), Missing: missing(&f.Plan), Measures: f.Measures(), Prewarm: f.prewarm(),
 	}
 	if out.Rollout = f.rollout(); p.Reason == d.Reason {
 		out.By = d.By

@@ -154,6 +154,10 @@ func (f *Facts) hold() string {
 		return fmt.Sprintf("held at %d by initial-scale, while traffic moves here", d.Delayed)
 	case rules.ByRolloutSpare:
 		return fmt.Sprintf("held at %d, in case traffic is moved here", d.Delayed)
+	case rules.ByComingFloor:
+		return fmt.Sprintf("held at %d, as an override's floor is about to ask for that again", d.Delayed)
+	case rules.ByPrewarm:
+		return pods(d.Delayed) + " for the load that is expected"
 	case rules.ByMissingData:
 		return fmt.Sprintf("held at %d: %s", d.Delayed, missing(&f.Plan))
 	default:

@@ -79,6 +79,9 @@ func (p *page) revision(r *Revision) {
 	if d := r.Decision; d != nil && d.Rollout != nil {
 		p.line("  Rollout: %s", d.Rollout.Text)
 	}
+	if d := r.Decision; d != nil && d.Prewarm != nil {
+		p.line("  Prewarm: %s", p.expectation(d.Prewarm))
+	}
 	p.line("  Pods:    %s", census(&r.Pods))
 	if d := r.Decision; d != nil {
 		p.line("  Data:    %s", freshness(d))

@@ -21,6 +21,8 @@ var ruleNames = map[rules.Reason]string{
 	rules.ByExtraMetric:     "extra-metrics",
 	rules.ByRollout:         "the traffic that is moving",
 	rules.ByRolloutSpare:    "the pods kept for a rollback or a canary",
+	rules.ByComingFloor:     "an override's coming floor",
+	rules.ByPrewarm:         "prewarm",
 	rules.ByRolloutRoom:     "the room that the rollout leaves",
 	rules.ByBuffer:          "scale-buffer",
 	rules.ByUpDelay:         "scale-up-delay",

@@ -117,7 +117,7 @@ func (f *follower) metricDemand(in *situation, band *rules.Range, previous int32
 		keep = previous
 	}
 	d.Peak = max(d.Need, min(keep, max(in.replicas, previous)))
-	d.Pods, d.Lasting, d.Work = max(d.Present, d.Peak), d.Present, d.Newest
+	d.Pods, d.Lasting, d.Work, d.Offered = max(d.Present, d.Peak), d.Present, d.Newest, d.Newest
 	return d
 }
 

@@ -63,6 +63,7 @@ func (m *Member) takeRole(now time.Duration) {
 		}
 		d.Apply(policy, m.part.Bounds...)
 	}
+	m.prewarm(now)
 	if ceiling, ok := m.launch.ceiling(now, &m.settings, d, m.World.Ready, m.life.Initialized); ok {
 		d.Apply(policy, ceiling)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/lifecycle"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/prewarm"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 )
@@ -69,6 +70,8 @@ type Plan struct {
 	// Role is its part in a rollout, and Allowance how a budget holds it back.
 	Role      rollout.Role
 	Allowance allocate.Allowance
+	// Forecast is what its Service expects, if it is pre-warmed.
+	Forecast prewarm.Forecast
 
 	Phase       lifecycle.Phase
 	Initialized bool
@@ -89,7 +92,7 @@ type Plan struct {
 	ScrapeEvery time.Duration
 	// MeasureEvery is the same for Measured, for the measures of each source.
 	MeasureEvery [observe.Sources]time.Duration
-	// Asleep is set when only a report, new settings or a change in the World
-	// can change the Plan. Otherwise Step should run about once a second.
+	// Asleep is set when only a report, new settings, a change in the World or the
+	// Service's WakeAt can change the Plan. Otherwise Step should run about once a second.
 	Asleep bool
 }

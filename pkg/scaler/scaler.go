@@ -27,11 +27,13 @@ type Scaler struct {
 	// followers has one for each polled measure.
 	followers   []*follower
 	timingFault timingFault
+	guesses     guesses
 	// workPods is its demand, less any that is for a backlog.
 	workPods int32
 
-	// These hold within a step. part is its place in the rollout, or nil.
+	// These hold within a step. part is its place in the rollout, or nil; outside is set if there is one without it.
 	part     *rollout.Member
+	outside  bool
 	requests requests
 	demanded bool
 	// last is the latest step.

@@ -11,8 +11,9 @@ import (
 // Service of one. The zero value is ready to use. It is not safe for concurrent use.
 type Service struct {
 	// rollout is nil while the Service has only one Revision.
-	rollout *rollout.Rollout
-	bids    []allocate.Bid
+	rollout    *rollout.Rollout
+	prewarming prewarming
+	bids       []allocate.Bid
 }
 
 // Snapshot is a Service at one moment.
@@ -21,7 +22,7 @@ type Snapshot struct {
 	// a share of it or that have or await pods, oldest first. A lone Revision needs neither.
 	Route     *rollout.Route
 	Revisions []rollout.Revision
-	// Members is the Revisions to decide for. One that is asleep, and not among Revisions, may be left out.
+	// Members is the Revisions to decide for. One that is asleep, and neither among Revisions nor pre-warmed, may be left out.
 	Members []*Member
 	// Budget is nil if there is none.
 	Budget Budget
@@ -53,10 +54,11 @@ func (s *Service) Step(now time.Duration, snap *Snapshot) {
 		m.tellRollout(now)
 	}
 
-	// 3. What does the traffic that is moving add to that?
+	// 3. What do the traffic that is moving and the traffic that is expected add to that?
 	if r != nil {
 		r.Advance(now)
 	}
+	s.prewarming.step(now, snap.Members)
 	for _, m := range snap.Members {
 		m.takeRole(now)
 	}

@@ -19,6 +19,8 @@ type Settings struct {
 	Policy    rules.Policy
 	Lifecycle lifecycle.Config
 	Rollout   rollout.Policy
+	// Prewarm has pods ready for load that recurs.
+	Prewarm bool
 	// SleepUnheard leaves the Revision at zero while activators are unheard,
 	// though a request may then be waiting for it.
 	SleepUnheard bool

@@ -19,6 +19,7 @@ func (m *Member) begin(r *rollout.Rollout) {
 	if m.part = nil; r != nil {
 		m.part = r.Member(m.Name)
 	}
+	m.outside = r != nil && m.part == nil
 	m.Plan = Plan{NoRoom: m.World.Shortage != rollout.NoShortage, Unrouted: m.World.Unrouted && (m.part == nil || !m.part.Routed)}
 }
 

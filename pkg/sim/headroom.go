@@ -29,6 +29,9 @@ type Headroom struct {
 	service    *headroomService
 	proxySince time.Duration
 	start      Start
+	// order is the latest. It stands until sleepsUntil, unless there is news: the controller takes no step either.
+	order       Order
+	sleepsUntil time.Duration
 
 	route *rollout.Route
 	// configured is what the Scaler's settings were made from.
@@ -68,7 +71,10 @@ func (h *Headroom) Begin(s Start) {
 }
 
 // Report implements Autoscaler.
-func (h *Headroom) Report(now time.Duration, r observe.Report) { h.member.Report(now, r) }
+func (h *Headroom) Report(now time.Duration, r observe.Report) {
+	h.member.Report(now, r)
+	h.sleepsUntil = 0
+}
 
 // Scraped implements Autoscaler.
 func (h *Headroom) Scraped(now time.Duration, s observe.Scrape) { h.member.Scraped(now, s) }
@@ -76,6 +82,7 @@ func (h *Headroom) Scraped(now time.Duration, s observe.Scrape) { h.member.Scrap
 // Observe implements Autoscaler.
 func (h *Headroom) Observe(c *Cluster) {
 	snap := &h.service.snapshot
+	h.sleepsUntil = 0
 	h.route, snap.Route, snap.Revisions = c.Route, c.Route, c.Revisions
 	h.member.World = scaler.World{Unrouted: c.Unrouted, Shortage: c.Own.Shortage, Placed: c.Own.Placed, Incomplete: c.Incomplete}
 	for i := range c.Revisions {
@@ -89,7 +96,9 @@ func (h *Headroom) Observe(c *Cluster) {
 
 // Step implements Autoscaler.
 func (h *Headroom) Step(now time.Duration, ready int32, startTime time.Duration) Order {
-	h.configure(now)
+	if h.configure(now); now < h.sleepsUntil {
+		return h.order
+	}
 	w, plan, snap := &h.member.World, &h.member.Plan, &h.service.snapshot
 	w.Ready, w.Starting, w.StartTime = ready, max(h.member.Replicas()-ready, 0), startTime
 	if !slices.Contains(snap.Members, &h.member) {
@@ -108,10 +117,14 @@ func (h *Headroom) Step(now time.Duration, ready int32, startTime time.Duration)
 	} else if plan.Probe {
 		h.member.Probed(now, now-h.proxySince)
 	}
-	return Order{
+	if plan.Asleep && plan.Gap == scaler.NoGap {
+		h.sleepsUntil = h.service.WakeAt()
+	}
+	h.order = Order{
 		Replicas: plan.Replicas, Reason: string(plan.Reason), Serve: plan.Serve, IdleFirst: true, Ready: plan.Initialized,
 		TimeEvery: plan.MeasureEvery[observe.Timings],
 	}
+	return h.order
 }
 
 // configure divides the Service's totals, and applies its overrides, as the controller does.
@@ -123,7 +136,7 @@ func (h *Headroom) configure(now time.Duration) {
 	if h.configured.route == h.route && h.configured.effect == effect {
 		return
 	}
-	h.configured.route, h.configured.effect = h.route, effect
+	h.configured.route, h.configured.effect, h.sleepsUntil = h.route, effect, 0
 	settings := h.Settings
 	if settings.Rollout.Totals {
 		h.route.Divide(h.start.Name, &settings.Policy)

@@ -13,6 +13,8 @@ type Result struct {
 	PodSeconds float64
 	// PodStarts leaves out the pods that the run began with.
 	PodStarts int
+	// ColdStarts is the requests that found no ready pod, and no other request waiting for one.
+	ColdStarts int
 	// Requests arrived. Unserved of them still waited at the end, and count
 	// with their wait so far.
 	Requests, Unserved int

@@ -30,9 +30,9 @@ type router struct {
 	expiring []*request
 
 	inFlight, waiting int32
-	// arrived counts the requests since from.
-	from    time.Duration
-	arrived int
+	// arrived and coldStarts count since from.
+	from                time.Duration
+	arrived, coldStarts int
 	// longestWait and longestLatency are of those that have ended since the last Row.
 	longestWait, longestLatency time.Duration
 }
@@ -79,7 +79,9 @@ func (r *router) offer(p *pod) {
 
 func (r *router) admit(now time.Duration, req *request) {
 	if now >= r.from {
-		r.arrived++
+		if r.arrived++; len(r.fleet.ready) == 0 && r.waiting == 0 && req.retries == 0 {
+			r.coldStarts++
+		}
 	}
 	r.inFlight++
 	r.waiting++

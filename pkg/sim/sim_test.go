@@ -68,7 +68,7 @@ func atOnce(durations ...time.Duration) (requests []trace.Request) {
 func TestRequestsWaitForAPodAndThenForEachOther(t *testing.T) {
 	got := run(t, Scenario{Requests: atOnce(2*s, 2*s, 2*s), Slots: 1, StartTime: 10 * s}, fixed(Order{Replicas: 1}))
 	expect(t, &Result{
-		Length: 16 * s, PodSeconds: 16, PodStarts: 1, MostPods: 1, Requests: 3,
+		Length: 16 * s, PodSeconds: 16, PodStarts: 1, ColdStarts: 1, MostPods: 1, Requests: 3,
 		Wait: Times{Mean: 12, P95: 14, P99: 14, Max: 14}, Latency: Times{Mean: 14, P95: 16, P99: 16, Max: 16},
 	}, got)
 }

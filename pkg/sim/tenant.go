@@ -180,6 +180,7 @@ func (t *tenant) result() *Result {
 	for _, r := range t.revisions {
 		result.PodSeconds += r.fleet.podSeconds(now)
 		result.PodStarts += r.fleet.starts
+		result.ColdStarts += r.router.coldStarts
 		result.Unserved += int(r.router.waiting)
 		if !t.plain {
 			result.Revisions = append(result.Revisions, RevisionResult{

@@ -128,6 +128,7 @@ func (w *world) result() *Result {
 		part := s.result()
 		total.PodSeconds += part.PodSeconds
 		total.PodStarts += part.PodStarts
+		total.ColdStarts += part.ColdStarts
 		total.Unserved += part.Unserved
 		total.Services = append(total.Services, part)
 		everyone.include(&s.callers)

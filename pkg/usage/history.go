@@ -36,10 +36,10 @@ type period struct {
 	figures [figureCount]float32
 }
 
-const figureCount = 2*len(Seconds{}) + 3 + len(wait.Totals{}.Buckets)
+const figureCount = 2*len(Seconds{}) + 6 + len(wait.Totals{}.Buckets)
 
 func (t *Totals) figures() (all [figureCount]*float64) {
-	list := append(all[:0], &t.Waits.Requests, &t.Waits.Seconds, &t.Spent)
+	list := append(all[:0], &t.Waits.Requests, &t.Waits.Seconds, &t.Spent, &t.Wakes.Cold, &t.Wakes.Avoided, &t.Wakes.Wasted)
 	for _, part := range [...][]float64{t.Pods[:], t.GPUs[:], t.Waits.Buckets[:]} {
 		for i := range part {
 			list = append(list, &part[i])

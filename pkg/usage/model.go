@@ -51,6 +51,9 @@ type Second struct {
 // NewModel begins with the real Revision's ready pods.
 func NewModel(ready int32) *Model { return &Model{ready: ready} }
 
+// InFlight is its requests as of the last Step.
+func (m *Model) InFlight() float64 { return m.inFlight + m.behind }
+
 // Step returns the Model's pods and load in a second that ends now, and the waits that ended in it.
 func (m *Model) Step(now time.Duration, s Second) (Pods, Load, wait.Totals) {
 	m.scale(now, s)

@@ -28,8 +28,13 @@ type Row struct {
 	P95WaitSeconds  float64   `json:"p95WaitSeconds"`
 	// MeanResponseSeconds is from a request's arrival to its answer. It is absent with no request.
 	MeanResponseSeconds *float64 `json:"meanResponseSeconds,omitempty"`
-	PodHours            Split    `json:"podHours"`
-	GPUHours            Split    `json:"gpuHours"`
+	// ColdStarts is how often a request found no ready pod. Pre-warming has spared callers ColdStartsAvoided
+	// more, and has spent WrongGuessPodHours of the PodHours on load that did not come.
+	ColdStarts         float64 `json:"coldStarts"`
+	ColdStartsAvoided  float64 `json:"coldStartsAvoided"`
+	WrongGuessPodHours float64 `json:"wrongGuessPodHours"`
+	PodHours           Split   `json:"podHours"`
+	GPUHours           Split   `json:"gpuHours"`
 	// Cost is added by the command line, given a price.
 	Cost *Split `json:"cost,omitempty"`
 }
@@ -49,11 +54,13 @@ func (r *Row) Fill(t *Totals) {
 	if r.Requests > 0 {
 		r.MeanResponseSeconds = ptr.To(round(max(t.Spent, t.Waits.Seconds) / t.Waits.Requests))
 	}
+	r.ColdStarts, r.ColdStartsAvoided, r.WrongGuessPodHours = math.Round(t.Wakes.Cold), math.Round(t.Wakes.Avoided), round(t.Wakes.Wasted/hour)
 	r.PodHours, r.GPUHours = t.Pods.hours(), t.GPUs.hours()
 }
 
+const hour = 3600
+
 func (s *Seconds) hours() Split {
-	const hour = 3600
 	return Split{
 		Total: round((s[Busy] + s[Spare] + s[Starting] + s[Terminating]) / hour),
 		Busy:  round(s[Busy] / hour), Spare: round(s[Spare] / hour), Starting: round(s[Starting] / hour), Terminating: round(s[Terminating] / hour),

@@ -30,6 +30,7 @@ type Totals struct {
 	Waits      wait.Totals
 	// Spent is the seconds that requests were in flight, their waits included.
 	Spent float64
+	Wakes Wakes
 }
 
 // Merge adds u, times weight.
@@ -40,6 +41,7 @@ func (t *Totals) Merge(u *Totals, weight float64) {
 	}
 	t.Waits.Merge(&u.Waits, weight)
 	t.Spent += weight * u.Spent
+	t.Wakes = Wakes{t.Wakes.Cold + weight*u.Wakes.Cold, t.Wakes.Avoided + weight*u.Wakes.Avoided, t.Wakes.Wasted + weight*u.Wakes.Wasted}
 }
 
 // Pods counts those of one Revision.

@@ -20,6 +20,8 @@ var (
 	seeds     = flag.Uint64("sweep", 0, "print only the sweep, on this many seeds")
 	slowing   = flag.Uint64("capacity", 0, "print only the apps that slow, and those that pods cannot help, on this many seeds")
 	latency   = flag.Uint64("latency", 0, "print only target-latency, on this many seeds")
+	recurring = flag.Uint64("prewarm", 0, "print only pre-warming, on this many seeds")
+	functions = flag.String("functions", "", "with -prewarm, a table of function, trigger, minute and calls")
 	firstSeed = flag.Uint64("seed", 201, "the first seed of those; those below 201 have guided the estimate")
 	stopTime  = flag.Duration("stop-time", 30*time.Second, "time from an idle pod's deletion until it is gone")
 )
@@ -43,6 +45,10 @@ func main() {
 	}
 	if *latency > 0 {
 		printLatency(*firstSeed, *latency)
+		return
+	}
+	if *recurring > 0 {
+		printPrewarm(*firstSeed, *recurring)
 		return
 	}
 	recorded := recordedRows()

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/prewarm"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 )
 
@@ -37,6 +38,8 @@ type Record struct {
 	Memory   scaler.Memory
 	// StartTime is how long a pod takes to become ready; 0 is not known.
 	StartTime time.Duration
+	// Prewarm is what its Service has learned of when load returns, or nil.
+	Prewarm *prewarm.Memory
 }
 
 // Clock is one moment on both clocks: records hold wall time, which means the
@@ -74,6 +77,7 @@ type stored struct {
 	Pursuit       *pursuit          `json:"pursuit,omitempty"`
 	Numbered      *numberedGoal     `json:"goal,omitempty"`
 	Capacity      *learnedCapacity  `json:"capacity,omitempty"`
+	Prewarm       *learnedTimes     `json:"prewarm,omitempty"`
 }
 
 type window struct {
@@ -99,6 +103,7 @@ func Encode(r *Record, c Clock) string {
 		Version: version, Replicas: r.Replicas, Settings: r.Settings, Demand: m.Demand,
 		Lows: encodeWindow(m.Lows, c), Highs: encodeWindow(m.Highs, c), ServiceMicros: m.ServiceTime.Microseconds(),
 		StartSeconds: int32(math.Ceil(r.StartTime.Seconds())), Pursuit: encodeGoal(m.Goal), Capacity: encodeCapacity(m.Capacity),
+		Prewarm: encodePrewarm(r.Prewarm, c),
 	}
 	for _, mv := range m.Moves {
 		s.Moves = append(s.Moves, move{c.stamp(mv.At), mv.Low, mv.High})
@@ -154,7 +159,7 @@ func Decode(text string, c Clock) (Record, error) {
 		since := c.instant(*s.IdleSince)
 		m.IdleSince = &since
 	}
-	r := Record{Replicas: s.Replicas, Settings: s.Settings, Memory: m, StartTime: time.Duration(s.StartSeconds) * time.Second}
+	r := Record{Replicas: s.Replicas, Settings: s.Settings, Memory: m, StartTime: time.Duration(s.StartSeconds) * time.Second, Prewarm: s.Prewarm.decode(c)}
 	if s.LostAt != nil {
 		at := c.instant(*s.LostAt)
 		r.Memory.LostAt = &at

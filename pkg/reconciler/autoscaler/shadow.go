@@ -2,6 +2,7 @@ package autoscaler
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -83,6 +84,9 @@ func (s *shadows) Reconcile(_ context.Context, text string) error {
 	key := name.AsNamespacedName()
 	pa := s.shadowed(key)
 	if pa == nil || !s.IsLeaderFor(key) {
+		if moved, err := s.cluster.podAutoscaler(key); err == nil && ours(moved) && moved.DeletionTimestamp == nil && !s.shadow.HandOver(key, s.live.engine) {
+			return controller.NewRequeueAfter(time.Second)
+		}
 		s.shadow.Forget(key)
 		return nil
 	}

@@ -13,12 +13,13 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/usage"
 )
 
-// usageSeries are a Revision's waits, response time and pod time. What Headroom would have used in
+// usageSeries are a Revision's waits, response time, cold starts and pod time. What Headroom would have used in
 // shadow mode has names of its own, so that no sum takes it for a real cost.
 type usageSeries struct{ real, modelled totalsSeries }
 
 type totalsSeries struct {
 	pods, resources, response metric.Float64ObservableCounter
+	cold, avoided, wasted     metric.Float64ObservableCounter
 	// These are the three parts of a Prometheus histogram. OpenTelemetry's own
 	// histograms take no weights, and keep a series for ever.
 	buckets, sum, count gauge
@@ -30,6 +31,9 @@ func newUsageSeries(r *registry) *usageSeries {
 			pods:      r.counter(prefix+"pod", "s", "Pod time by state"+note),
 			resources: r.counter(prefix+"resource", "s", "Time that extended resources were held, by their pods' state"+note),
 			response:  r.counter(prefix+"response", "s", "Time that requests have been in flight, their waits included"+note),
+			cold:      r.counter(prefix+"cold.starts", "", "Times that a request found no ready pod"+note),
+			avoided:   r.counter(prefix+"cold.starts.avoided", "", "Times that a request found a pod that only pre-warming had asked for"+note),
+			wasted:    r.counter(prefix+"wrong.guess", "s", "Pod time that pre-warming spent on load that did not come"+note),
 			buckets:   r.gauge(prefix+"wait.seconds.bucket", "", "Requests so far whose estimated wait was at most le"+note),
 			sum:       r.gauge(prefix+"wait.seconds.sum", "", "The sum of the estimated waits so far"+note),
 			count:     r.gauge(prefix+"wait.seconds.count", "", "Requests so far"+note),
@@ -67,4 +71,7 @@ func (s *totalsSeries) observe(o metric.Observer, base []attribute.KeyValue, t *
 	o.ObserveFloat64(s.count, within, at...)
 	o.ObserveFloat64(s.sum, t.Waits.Seconds, at...)
 	o.ObserveFloat64(s.response, t.Spent, at...)
+	o.ObserveFloat64(s.cold, t.Wakes.Cold, at...)
+	o.ObserveFloat64(s.avoided, t.Wakes.Avoided, at...)
+	o.ObserveFloat64(s.wasted, t.Wakes.Wasted, at...)
 }

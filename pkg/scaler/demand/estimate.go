@@ -31,6 +31,8 @@ type Estimate struct {
 
 	// Work is the part of Newest that would be in flight if no request waited or hung.
 	Work float64
+	// Offered is the part of Newest that would be in flight if no request waited, however long they have come to take.
+	Offered float64
 	// Queued is set while a backlog may be among the reasons for Pods. Arriving is
 	// then the pods that the arrivals need, at the service time of a healthy pod.
 	Queued   bool

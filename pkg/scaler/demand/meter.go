@@ -1,6 +1,7 @@
 package demand
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -100,6 +101,7 @@ type Meter struct {
 	opened, upTo time.Duration
 	born         time.Duration
 	lastRequest  time.Duration
+	lastArrival  time.Duration
 	// spent is the request-seconds that have been measured.
 	spent float64
 
@@ -111,7 +113,7 @@ type Meter struct {
 
 // NewMeter returns a Meter that starts listening at now.
 func NewMeter(now time.Duration, s Sizing) Meter {
-	return Meter{sizing: s, doubtUntil: now, opened: now, upTo: now, born: now, lastRequest: now}
+	return Meter{sizing: s, doubtUntil: now, opened: now, upTo: now, born: now, lastRequest: now, lastArrival: math.MinInt64}
 }
 
 // Resize applies new settings and keeps what history fits them.
@@ -136,7 +138,9 @@ func (m *Meter) Report(now time.Duration, r observe.Report) {
 			next.flow.concurrency = max(next.flow.concurrency, next.flow.rate)
 		}
 	}
-	m.open.arrivals += r.Requests
+	if m.open.arrivals += r.Requests; r.Requests > 0 {
+		m.lastArrival = now
+	}
 	if !next.assumed {
 		m.spent += next.flow.concurrency * next.span
 	}
@@ -167,6 +171,9 @@ func (m *Meter) Scraped(now time.Duration, s observe.Scrape) {
 		m.direct = flow{s.Concurrency, s.Requests}.times(float64(s.Asked) / float64(s.Answered))
 		if m.direct != (flow{}) {
 			m.lastRequest = now
+		}
+		if s.Requests > 0 {
+			m.lastArrival = now
 		}
 	}
 }
@@ -205,6 +212,9 @@ func (m *Meter) Direct() bool { return m.direct != flow{} }
 
 // LastRequest is when a request was last seen, or else when listening began.
 func (m *Meter) LastRequest() time.Duration { return m.lastRequest }
+
+// LastArrival is when a request was last seen to come. With none, it is the earliest time there is.
+func (m *Meter) LastArrival() time.Duration { return m.lastArrival }
 
 // ResetIdle makes the time with no request start again now.
 func (m *Meter) ResetIdle(now time.Duration) { m.lastRequest = now }

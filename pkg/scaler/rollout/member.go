@@ -109,6 +109,9 @@ type Member struct {
 	spareUntil time.Duration
 }
 
+// Share is the fraction of the traffic that it has, or will have once the rollout is over.
+func (m *Member) Share() float64 { return max(m.present, m.final) }
+
 func (m *Member) presume() {
 	m.Own = Own{
 		Sizing: m.Sizing, Need: m.Asked, Peak: m.Asked, Filled: m.Asked, Ceiling: m.Asked, Replicas: m.Asked,

@@ -14,7 +14,9 @@ const (
 	Floor Kind = iota
 	// Spare raises the count with pods that any other use of their room comes before.
 	Spare
-	// Ceiling lowers the count, and beats both.
+	// Expected raises the count with pods for what is to come. They rank with the buffer.
+	Expected
+	// Ceiling lowers the count, and beats the others.
 	Ceiling
 )
 
@@ -89,6 +91,10 @@ func (d *Decision) Apply(p *Policy, bounds ...Bound) {
 		case b.Kind == Spare && pods > d.Desired:
 			d.hold(pods, b.Reason)
 			d.Claim.Raise(allocate.Surplus, pods)
+		case b.Kind == Expected:
+			if d.Claim.Raise(allocate.Buffer, pods); pods > d.Desired {
+				d.hold(pods, b.Reason)
+			}
 		}
 	}
 	for _, b := range bounds {

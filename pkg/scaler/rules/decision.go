@@ -21,6 +21,8 @@ const (
 	ByDownDelay       Reason = "ScaleDownDelay"
 	ByLoadGone        Reason = "LoadGone"
 	ByRolloutSpare    Reason = "RolloutSpare"
+	ByComingFloor     Reason = "ComingFloor"
+	ByPrewarm         Reason = "Prewarm"
 	ByMissingData     Reason = "MissingData"
 	ByUpVelocity      Reason = "ScaleUpVelocity"
 	ByDownVelocity    Reason = "ScaleDownVelocity"

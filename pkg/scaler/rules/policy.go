@@ -17,6 +17,8 @@ type Policy struct {
 	Initial int32
 	// Activation is a floor while there is demand; 0 is unset.
 	Activation int32
+	// Coming is an override's floor that opens so soon that the pods for it should stay.
+	Coming int32
 	// KeepOne is set where the cluster has enable-scale-to-zero off.
 	KeepOne bool
 

@@ -80,6 +80,7 @@ var (
 	keyDownVelocity = define(ours, velocityExample, Prefix+"scale-down-velocity")
 	keyUpDelay      = define(ours, `"30s"`, Prefix+"scale-up-delay")
 	keyLearn        = define(ours, `"true" or "false"`, Prefix+"learn-capacity")
+	keyPrewarm      = define(ours, `"true" or "false"`, Prefix+"prewarm")
 
 	keyBoost        = define(anyClass, `"3x", "1.5x" or "+500m"`, Prefix+"startup-cpu-boost")
 	keyBoostHold    = define(anyClass, `"10s"`, Prefix+"startup-cpu-boost-hold")

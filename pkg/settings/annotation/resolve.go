@@ -39,6 +39,7 @@ func Resolve(pa *v1alpha1.PodAutoscaler, c Cluster, lastGood map[string]string) 
 	s.Rollout = r.rollout()
 	s.Sizing.Extra = r.extraMetrics(s.Sizing.Metric)
 	r.goal(&s)
+	s.Prewarm = readOr(&r, keyPrewarm, parseSwitch, s.Sizing.Goal.IsSet())
 	s.Sizing.Endpoint = r.endpoint(s.Sizing.Extra, s.Sizing.Goal.Of)
 
 	r.boost()

@@ -32,6 +32,8 @@ type Effect struct {
 	// Room lifts the template's ceiling for an early floor whose own override
 	// is about to replace that ceiling.
 	Room Bound
+	// Coming is a floor that is about to open. It keeps pods, and starts none.
+	Coming Bound
 
 	FreezeBy, StopBy string
 }
@@ -39,6 +41,7 @@ type Effect struct {
 // merge adds another open override. Of equals, the first stays.
 func (e *Effect) merge(o *Effect) {
 	e.Min, e.AtLeast, e.Room = higher(e.Min, o.Min), higher(e.AtLeast, o.AtLeast), higher(e.Room, o.Room)
+	e.Coming = higher(e.Coming, o.Coming)
 	e.Max, e.AtMost = lower(e.Max, o.Max), lower(e.AtMost, o.AtMost)
 	e.Buffer, e.Reserve = larger(e.Buffer, o.Buffer), larger(e.Reserve, o.Reserve)
 	e.FreezeBy, e.StopBy = cmp.Or(e.FreezeBy, o.FreezeBy), cmp.Or(e.StopBy, o.StopBy)
@@ -120,7 +123,7 @@ func (e *Effect) Bounds(t Template) (floor, ceiling Bound) {
 // business, so an override's buffer leaves the target utilization alone.
 func (e *Effect) Apply(p *rules.Policy) {
 	floor, ceiling := e.Bounds(Template{Min: p.Min, Max: p.Max})
-	p.Min, p.Max = floor.Pods, ceiling.Pods
+	p.Min, p.Max, p.Coming = floor.Pods, ceiling.Pods, e.Coming.Pods
 	buffer := cmp.Or(e.Buffer, Spare{Pods: p.Buffer.Pods, Percent: p.Buffer.Percent})
 	if e.Reserve.Pods > buffer.Pods || e.Reserve.Percent > buffer.Percent {
 		buffer = larger(buffer, e.Reserve)

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/prewarm"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/schedule"
 )
@@ -152,7 +153,11 @@ func (o *Outcome) combine(svc *Service, standings []*Standing, revisions []strin
 	var joint Effect
 	for _, s := range standings {
 		s.Found, s.Targets = true, append(s.Targets, revisions...)
-		switch early := o.opensEarly(s, svc); {
+		early, soon := o.opensEarly(s, svc)
+		if soon {
+			joint.merge(&Effect{Coming: s.Rule.Effect.Floor()})
+		}
+		switch {
 		case s.Phase == Active:
 			joint.merge(&s.Rule.Effect)
 		case early:
@@ -166,23 +171,26 @@ func (o *Outcome) combine(svc *Service, standings []*Standing, revisions []strin
 	return joint
 }
 
-// opensEarly reports whether the floor of the next opening applies to svc already.
-func (o *Outcome) opensEarly(s *Standing, svc *Service) bool {
+// opensEarly reports whether the floor of the next opening applies to svc already, or else
+// will so soon that it is cheaper to keep pods than to replace them.
+func (o *Outcome) opensEarly(s *Standing, svc *Service) (early, soon bool) {
 	r := s.Rule
 	if s.Next.Start.IsZero() || r.Effect.Floor().Pods == 0 || r.Effect.StopBy != "" {
-		return false
+		return false, false
 	}
 	lead := r.Lead(svc.StartTime)
 	s.Lead = max(s.Lead, lead)
 	if opens := s.Next.Start.Add(-lead); opens.After(o.now) && !o.openedEarly(s, svc) {
+		stays := opens.Add(-prewarm.Stay(svc.StartTime))
+		o.changesAt(stays)
 		o.changesAt(opens)
-		return false
+		return false, !stays.After(o.now)
 	}
 	if s.early == nil {
 		s.early = map[string]bool{}
 	}
 	s.early[svc.Name] = true
-	return true
+	return true, false
 }
 
 func (o *Outcome) openedEarly(s *Standing, svc *Service) bool {

@@ -137,13 +137,15 @@ func TestTheLargestBufferCounts(t *testing.T) {
 func TestADayOfASchedule(t *testing.T) {
 	all := parsed(t, `minScale: 2, window: {cron: "0 6 * * *", timeZone: Asia/Kolkata, duration: 14h}`)
 	var got []string
-	for now := noon.Add(-12 * time.Hour); len(got) < 5; {
+	for now := noon.Add(-12 * time.Hour); len(got) < 6; {
 		// With no previous Outcome, each is what a controller finds on starting.
 		o := Resolve(now, all, shop(), nil)
-		got = append(got, fmt.Sprint(now.UTC().Format(time.TimeOnly), " ", o.Standings["a"].Phase, " ", bounds(o, Template{})[:1]))
+		got = append(got, fmt.Sprint(now.UTC().Format(time.TimeOnly), " ", o.Standings["a"].Phase, " ", bounds(o, Template{})[:1], " ", o.Effects["r1"].Coming.Pods))
 		now = o.Until
 	}
-	want := []string{"00:00:00 Scheduled 0", "00:29:30 Preparing 2", "00:30:00 Active 2", "14:30:00 Scheduled 0", "00:29:30 Preparing 2"}
+	want := []string{
+		"00:00:00 Scheduled 0 0", "00:28:50 Scheduled 0 2", "00:29:30 Preparing 2 0", "00:30:00 Active 2 0", "14:30:00 Scheduled 0 0", "00:28:50 Scheduled 0 2",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -6,10 +6,11 @@ import "github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
 func spread(whole *Effect, route *rollout.Route) map[string]Effect {
 	floors := func(b Bound) map[string]int32 { return route.Floors(b.Pods, whole.ceiling().Pods) }
 	mins, leasts, rooms, mosts := floors(whole.Min), floors(whole.AtLeast), floors(whole.Room), route.Shares(whole.AtMost.Pods)
-	parts := map[string]Effect{}
+	parts, coming := map[string]Effect{}, route.Floors(whole.Coming.Pods, 0)
 	for name, ceiling := range route.Shares(whole.Max.Pods) {
 		part := *whole
 		part.Min.Pods, part.AtLeast.Pods, part.Room.Pods = mins[name], leasts[name], rooms[name]
+		part.Coming.Pods = coming[name]
 		if whole.Max.By != "" {
 			part.Max.Pods = ceiling
 		}

@@ -17,6 +17,7 @@ type figures struct {
 	costJSON
 	MeanPods       float64 `json:"meanPods"`
 	PodStarts      int     `json:"podStarts"`
+	ColdStarts     int     `json:"coldStarts"`
 	MostPods       int32   `json:"mostPods"`
 	Requests       int     `json:"requests"`
 	Unserved       int     `json:"unserved"`
@@ -42,7 +43,7 @@ func timesOf(t sim.Times) times {
 func figuresOf(r *sim.Result, c *Costing) figures {
 	return figures{
 		costJSON:   c.json(r),
-		PodSeconds: micros(r.PodSeconds), MeanPods: micros(r.MeanPods()), PodStarts: r.PodStarts, MostPods: r.MostPods,
+		PodSeconds: micros(r.PodSeconds), MeanPods: micros(r.MeanPods()), PodStarts: r.PodStarts, ColdStarts: r.ColdStarts, MostPods: r.MostPods,
 		Requests: r.Requests, Unserved: r.Unserved, TimedOut: r.TimedOut, GaveUp: r.GaveUp, Retries: r.Retries,
 		WaitSeconds: timesOf(r.Wait), LatencySeconds: timesOf(r.Latency),
 	}

@@ -79,6 +79,7 @@ var latencies = []measure{
 
 // failures are shown only where a run has any.
 var failures = []measure{
+	{"Cold starts", func(r *Run) float64 { return float64(r.ColdStarts) }, whole},
 	{"Retries", func(r *Run) float64 { return float64(r.Retries) }, whole},
 	{"Timed out", func(r *Run) float64 { return float64(r.TimedOut) }, whole},
 	{"Gave up", func(r *Run) float64 { return float64(r.GaveUp) }, whole},

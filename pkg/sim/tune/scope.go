@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"context"
 	"math"
 	"slices"
 	"time"
@@ -33,6 +34,17 @@ func (job *Job) search(class Class, scenario *sim.Scenario) *Search {
 		}
 	}
 	return s
+}
+
+// addPrewarm searches prewarm too, if the trace has a pattern that it acts on.
+func (s *Search) addPrewarm(ctx context.Context) error {
+	const key = "prewarm"
+	on, off := &Candidate{Settings: []Setting{{key, "true"}}}, &Candidate{Settings: []Setting{{key, "false"}}}
+	err := s.runAll(ctx, s.scenario, []*Candidate{on, off}, func(c *Candidate, r *sim.Result) { c.Result = r })
+	if err == nil && (on.Result.Wait.Mean < off.Result.Wait.Mean || on.Result.PodSeconds < off.Result.PodSeconds) {
+		s.axes = append(s.axes, newAxis(key, "", "", "true"))
+	}
+	return err
 }
 
 // keepsTarget reports whether the goal would not show the harm of pods that are filled beyond their target.

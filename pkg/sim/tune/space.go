@@ -73,7 +73,7 @@ func newAxis(key, usual string, values ...string) axis {
 }
 
 // maxAxes is the most annotations that are searched at once.
-const maxAxes = 8
+const maxAxes = 9
 
 // point is a position on each axis.
 type point [maxAxes]int

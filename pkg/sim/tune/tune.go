@@ -77,6 +77,9 @@ func Run(ctx context.Context, job Job) (*Answer, error) {
 		job.Progress(done, 2*job.Runs)
 	}
 	ours := job.search(Headroom, tuned)
+	if err := ours.addPrewarm(ctx); err != nil {
+		return nil, err
+	}
 	if answer.Headroom, err = job.tune(ctx, ours, whole, progress); err != nil {
 		return nil, err
 	}

@@ -4,9 +4,9 @@ import "fmt"
 
 // Figures is what a run cost, and what its callers met.
 type Figures struct {
-	PodSeconds, MeanPods                  float64
-	PodStarts, Requests, TimedOut, GaveUp int
-	WaitSeconds, LatencySeconds           struct{ Mean, P95, P99, Max float64 }
+	PodSeconds, MeanPods                              float64
+	PodStarts, ColdStarts, Requests, TimedOut, GaveUp int
+	WaitSeconds, LatencySeconds                       struct{ Mean, P95, P99, Max float64 }
 }
 
 // Lost is the requests that failed.

@@ -12,9 +12,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"knative.dev/pkg/apis"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
-	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/headroom-autoscaler/headroom/pkg/engine/record"
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
@@ -27,6 +25,7 @@ var servingsConditions = []apis.ConditionType{
 // RemoveLeftovers takes Headroom's conditions and records off the Revisions of a
 // Scope that it no longer scales. No other class reads or renews them. From those that
 // it does scale, it takes the HorizontalPodAutoscaler that an interrupted run has left.
+// What pre-warming has learned stays for a move back, until RemoveRecords.
 func (c Cluster) RemoveLeftovers(ctx context.Context, s Scope) error {
 	pas, err := c.Serving.AutoscalingV1alpha1().PodAutoscalers(s.Namespace).List(ctx, s.selector())
 	if err != nil {
@@ -39,7 +38,7 @@ func (c Cluster) RemoveLeftovers(ctx context.Context, s Scope) error {
 			errs = append(errs, err)
 		} else if pa.Status.GetCondition(explain.DecidedCondition) != nil {
 			// The conditions go last: they are how a second run finds the rest.
-			err := c.removeRecord(ctx, pa)
+			err := c.reduceRecord(ctx, pa)
 			if err == nil {
 				err = retry.RetryOnConflict(retry.DefaultBackoff, func() error { return c.removeConditions(ctx, pa) })
 			}
@@ -47,25 +46,6 @@ func (c Cluster) RemoveLeftovers(ctx context.Context, s Scope) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// removeRecord includes the copies that Kubernetes puts on a Deployment's ReplicaSets.
-func (c Cluster) removeRecord(ctx context.Context, pa *v1alpha1.PodAutoscaler) error {
-	apps, patch := c.Kube.AppsV1(), fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, record.Key)
-	_, err := apps.Deployments(pa.Namespace).Patch(ctx, pa.Spec.ScaleTargetRef.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-	if err != nil {
-		return IgnoreNotFound(err)
-	}
-	sets, err := apps.ReplicaSets(pa.Namespace).List(ctx, metav1.ListOptions{LabelSelector: serving.RevisionLabelKey + "=" + pa.Name})
-	if err != nil {
-		return err
-	}
-	for i := range sets.Items {
-		if _, err := apps.ReplicaSets(pa.Namespace).Patch(ctx, sets.Items[i].Name, types.MergePatchType, patch, metav1.PatchOptions{}); IgnoreNotFound(err) != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (c Cluster) removeConditions(ctx context.Context, listed *v1alpha1.PodAutoscaler) error {
@@ -83,16 +63,18 @@ func (c Cluster) removeConditions(ctx context.Context, listed *v1alpha1.PodAutos
 	return err
 }
 
-// CountLeftovers counts the PodAutoscalers in the cluster that Headroom has, or has had.
+// CountLeftovers counts the PodAutoscalers in the cluster that Headroom has, or has left a condition or a record on.
 func (c Cluster) CountLeftovers(ctx context.Context) (n int, err error) {
 	pas, err := c.Serving.AutoscalingV1alpha1().PodAutoscalers("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return 0, fmt.Errorf("listing PodAutoscalers: %w", err)
 	}
+	recorded, err := c.recorded(ctx)
 	for i := range pas.Items {
 		if pa := &pas.Items[i]; pa.Class() == annotation.Class || pa.Status.GetCondition(explain.DecidedCondition) != nil {
+			delete(recorded, types.NamespacedName{Namespace: pa.Namespace, Name: pa.Spec.ScaleTargetRef.Name})
 			n++
 		}
 	}
-	return n, nil
+	return n + len(recorded), err
 }

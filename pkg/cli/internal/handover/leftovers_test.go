@@ -54,3 +54,30 @@ func TestLeftoversGoOnlyFromWhatHeadroomNoLongerScales(t *testing.T) {
 		want(1, "[type:Active type:SKSReady]", 0)
 	})
 }
+
+func TestWhatPrewarmingHasLearnedStaysUntilAnUninstall(t *testing.T) {
+	const learned = `"prewarm":{"v":1,"at":900000000000,"calls":{"strays":{"times":[899999000,120]}}}`
+	inWorld(t, func(w *world) {
+		w.deploy("class=headroom", 1)
+		for _, kind := range []string{"Deployment", "ReplicaSet"} {
+			w.put(`{apiVersion: apps/v1, kind: %s, metadata: {namespace: store, name: shop-1,
+				labels: {serving.knative.dev/revision: shop-1}, annotations: {%s: '{"v":1,"replicas":1,"demand":4,%s}'}}}`, kind, record.Key, learned)
+		}
+		want := func(text string, leftovers int) {
+			w.t.Helper()
+			for _, kind := range []string{"Deployment", "ReplicaSet"} {
+				if got := w.get(kind, "shop-1").GetAnnotations()[record.Key]; got != text {
+					w.t.Errorf("the %s has %s", kind, got)
+				}
+			}
+			if n, err := w.CountLeftovers(w.t.Context()); n != leftovers || err != nil {
+				w.t.Errorf("%d are counted, want %d: %v", n, leftovers, err)
+			}
+		}
+		w.must(w.moveRevisions(autoscaling.KPA))
+		w.must(w.RemoveLeftovers(w.t.Context(), shop))
+		want(`{"v":1,"replicas":1,`+learned+"}", 1)
+		w.must(w.RemoveRecords(w.t.Context()))
+		want("", 0)
+	})
+}

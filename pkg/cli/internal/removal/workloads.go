@@ -67,7 +67,7 @@ func (r *Remover) removeLeftovers(ctx context.Context) error {
 	if err := r.handBack(ctx); err != nil {
 		return err
 	}
-	return r.RemoveLeftovers(ctx, handover.Scope{})
+	return errors.Join(r.RemoveLeftovers(ctx, handover.Scope{}), r.RemoveRecords(ctx))
 }
 
 var boosted = metav1.ListOptions{LabelSelector: boost.Label}

@@ -109,7 +109,7 @@ func TestAThousandSchedulesOpenAndCloseOnTime(t *testing.T) {
 		}
 		time.Sleep(6 * time.Minute)
 		synctest.Wait()
-		if diff := cmp.Diff(map[time.Duration]int{170 * time.Second: 1000, 180 * time.Second: 1000, 270 * time.Second: 1000}, told); diff != "" {
+		if diff := cmp.Diff(map[time.Duration]int{80 * time.Second: 1000, 170 * time.Second: 1000, 180 * time.Second: 1000, 270 * time.Second: 1000}, told); diff != "" {
 			t.Error(diff)
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
 	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 	"github.com/headroom-autoscaler/headroom/pkg/usage"
@@ -29,8 +30,9 @@ type revision struct {
 
 	pods usage.Pods
 	gpus float64
-	// traffic is the last Sample's, which was of epoch.
+	// traffic and guesses are the last Sample's, which was of epoch.
 	traffic demand.Traffic
+	guesses scaler.Guesses
 	epoch   uint64
 	// model is nil unless it is in shadow.
 	model *usage.Model

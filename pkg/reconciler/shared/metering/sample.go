@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/usage"
@@ -66,7 +67,7 @@ func (r *Recorder) sample(key engine.Key, changed bool, from, to time.Duration) 
 	}
 	s, known := r.sources.Sample(v.mode, key)
 	if !known {
-		s.Epoch, s.Traffic = v.epoch, v.traffic // The pods of a deleted Revision still count.
+		s.Epoch, s.Traffic, s.Guesses = v.epoch, v.traffic, v.guesses // The pods of a deleted Revision still count.
 	}
 	used, modelled := v.advance(&s, from, to)
 	if used == (usage.Totals{}) && modelled == (usage.Totals{}) && s.Load.InFlight == 0 {
@@ -102,8 +103,9 @@ func (r *Recorder) sample(key engine.Key, changed bool, from, to time.Duration) 
 func (v *revision) advance(s *engine.Sample, from, to time.Duration) (used, modelled usage.Totals) {
 	before, seconds := v.traffic, (to - from).Seconds()
 	if s.Epoch != v.epoch {
-		before = demand.Traffic{}
+		before, v.guesses = demand.Traffic{}, scaler.Guesses{}
 	}
+	arrivals, guessed, wasted := max(0, s.Arrived-before.Arrived), s.Guesses.Wakes-v.guesses.Wakes, s.Guesses.Wasted-v.guesses.Wasted
 	used = usage.Of(v.pods, v.gpus, s.Load, seconds)
 	used.Waits, used.Spent = s.Waits, s.Spent-before.Spent
 	used.Waits.Merge(&before.Waits, -1)
@@ -112,13 +114,16 @@ func (v *revision) advance(s *engine.Sample, from, to time.Duration) (used, mode
 		v.model, v.counters.Modelled = usage.NewModel(v.pods.Ready), cmp.Or(v.counters.Modelled, &usage.Totals{})
 	}
 	if v.model != nil {
+		inFlight := v.model.InFlight()
 		pods, load, waits := v.model.Step(to, usage.Second{
-			Desired: s.Replicas, StartTime: s.StartTime, Ready: v.pods.Ready, Load: s.Load, Arrivals: max(0, s.Arrived-before.Arrived),
+			Desired: s.Replicas, StartTime: s.StartTime, Ready: v.pods.Ready, Load: s.Load, Arrivals: arrivals,
 		})
 		modelled = usage.Of(pods, v.gpus, load, seconds)
 		modelled.Waits, modelled.Spent = waits, max(0, used.Spent+(load.InFlight-s.Load.InFlight)*seconds)
+		modelled.Wakes, guessed, wasted = usage.WakesOf(pods, arrivals, inFlight, guessed, wasted), 0, 0
 	}
-	v.epoch, v.traffic = s.Epoch, s.Traffic
+	used.Wakes = usage.WakesOf(v.pods, arrivals, before.InFlight, guessed, wasted)
+	v.epoch, v.traffic, v.guesses = s.Epoch, s.Traffic, s.Guesses
 	return used, modelled
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// maxPeriods bounds the histories of all Services together, to about 35 MB.
+	// maxPeriods bounds the histories of all Services together, to about 38 MB.
 	// Beyond it, the oldest data of every Service goes.
 	maxPeriods = 1 << 18
 	// accountPeriods is an account's own size, in periods.
