@@ -34,6 +34,12 @@ func TestSimulateWithOverrides(t *testing.T) {
 		name: "a floor comes and goes", annotations: full, spec: shop + "minScale: 5, " + from5m, flags: "--pods 4 --load 0s=4 --for 40m",
 		want: map[int]string{269: "4 4", 270: "5 4 OverrideMinScale", 300: "5 5", 2099: "5 5", 2100: "4 "},
 	}, {
+		name: "a floor that is about to open keeps its pods", spec: shop + `minScale: 3, window: {cron: "*/2 * * * *", duration: 60s}`, flags: "--load 0s=0 --for 10m",
+		want: map[int]string{270: "3 3 OverrideMinScale", 310: "3 3 ComingFloor", 331: "3 3 OverrideMinScale"},
+	}, {
+		name: "one that is further off does not", spec: shop + `minScale: 3, window: {cron: "*/5 * * * *", duration: 40s}`, flags: "--load 0s=0 --for 10m",
+		want: map[int]string{330: "3 3", 500: "0 0", 560: "0 0", 571: "3 0 OverrideMinScale"},
+	}, {
 		name: "a floor ends through the down delay", annotations: `autoscaling.knative.dev/scale-down-delay: 5m`,
 		spec: shop + "minScale: 5, " + from5m, flags: "--load 0s=0 --for 45m",
 		want: map[int]string{2399: "5 5 ScaleDownDelay", 2600: "0 0"},

@@ -52,9 +52,9 @@ func (p *page) expectation(w *Prewarm) string {
 	starts := display.Count(w.Pods, "pod") + " start at "
 	switch {
 	case !w.Start.After(p.now):
-		starts = "its pods are wanted since "
+		starts = "its pods were due at "
 		if w.Pods == 1 {
-			starts = "its pod is wanted since "
+			starts = "its pod was due at "
 		}
 	case w.Pods == 1:
 		starts = "a pod starts at "

@@ -157,7 +157,7 @@ func (f *Facts) hold() string {
 	case rules.ByComingFloor:
 		return fmt.Sprintf("held at %d, as an override's floor is about to ask for that again", d.Delayed)
 	case rules.ByPrewarm:
-		return pods(d.Delayed) + " for the load that is expected"
+		return pods(d.Delayed) + " for load that recurs"
 	case rules.ByMissingData:
 		return fmt.Sprintf("held at %d: %s", d.Delayed, missing(&f.Plan))
 	default:

@@ -89,10 +89,16 @@ func (m *Member) share() float64 {
 	return 1
 }
 
+// offered is the pods that its load would fill at their target, with any backlog left out.
+func (m *Member) offered() float64 {
+	p := &m.Plan
+	return max(max(p.Load.Offered, p.Load.Filling)/m.settings.Sizing.Target, p.Working())
+}
+
 func (m *Member) addTraffic(t *prewarm.Traffic) {
 	p := &m.Plan
 	t.LastArrival = max(t.LastArrival, m.meter.LastArrival())
-	t.Pods += max(max(p.Load.Offered, p.Load.Filling)/m.settings.Sizing.Target, p.Working())
+	t.Pods += m.offered()
 	t.Blind = t.Blind || p.Gap == Unheard || p.Gap == Unscraped || m.World.Unscraped
 }
 
@@ -109,9 +115,9 @@ func (m *Member) prewarm(now time.Duration) {
 	if !p.Prewarmed() {
 		return
 	}
-	own := p.Decision.Desired
-	pods := min(m.forRush(f.Soon), m.replicas)
-	if pods = max(pods, m.forRush(f.Rush)); f.Call || f.Rush > 0 {
+	own, z := p.Decision.Desired, &m.settings.Sizing
+	pods := m.handoff.keep(now, m.forRush(f.Rush), own, m.offered(), z.Target/z.Capacity)
+	if pods = max(pods, min(m.forRush(f.Soon), m.replicas)); f.Call || f.Rush > 0 {
 		pods = max(pods, 1, policy.Activation)
 	}
 	p.Decision.Apply(policy, rules.Bound{Kind: rules.Expected, Pods: pods, Reason: rules.ByPrewarm})

@@ -13,12 +13,13 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
-// The test is serial, as it replaces the controllers, and other tests' work would slow its apps. A latency goal goes through the same.
+// The test is serial, as it replaces the controllers, and other tests' work would slow its apps. A latency goal and a timer go through the same.
 func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.T) {
 	// mill's requests need 2.4 times a pod's CPU limit. shop's two loads need all of its backend.
 	const millRate, millWork, shopRate, shopWork = 12, 200 * time.Millisecond, 5, 100 * time.Millisecond
 	r := rig.NewSerial(t)
 	r.Timeout *= 2
+	timer := startChime(r)
 	mill := r.Service("mill").CPU("100m", "100m").Set("window-", "").Submit().Computes()
 	shop, backend := r.Service("shop").Set("window-", "").Create(), &rig.Backend{}
 	mill.WaitReady()
@@ -50,6 +51,7 @@ func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.
 	desk.waitPaced(r)
 	waitSays(r, "explain desk", `goal 400ms: a pod keeps that at up to [0-9.]+ requests a second`)
 
+	timer.Edit("window", "7s")
 	old, oldDesk := mill.Revision, desk.Revision
 	mill.Edit("window", "6s") // So that it sleeps soon.
 	desk.Edit("window", "61s")
@@ -59,8 +61,10 @@ func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.
 	old.WaitReplicas(0)
 	oldDesk.WaitReplicas(0)
 	waitRecord(r, mill.Revision, "the successor's capacity", func(s storedRecord) bool { return s.Capacity != nil })
+	timer.waitLearned(r)
 	r.Run("kubectl", "--namespace", rig.SystemNamespace, "delete", "pods", "--selector", "app="+rig.Controller)
 	r.WaitLeader()
+	replaced := time.Now()
 	waitSays(r, "explain mill", `a pod manages about`, `decided by demand`)
 	staysQuick(r, "through a deploy and a takeover", load, mill.Revision, deployed)
 	desk.waitPaced(r)
@@ -73,6 +77,7 @@ func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.
 	waitSays(r, "explain mill", `a pod manages about`)
 	again.Stop()
 	desk.waitKept(r, deployed)
+	timer.waitWarm(r, replaced)
 	if failed := load.Since(began).Failed() + again.Since(woken).Failed(); failed > 0 {
 		t.Errorf("%d requests failed", failed)
 	}

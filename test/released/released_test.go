@@ -1,5 +1,5 @@
 // Package released checks that what any release stored still opens whole. Each folder of testdata is named for
-// the commit whose code wrote it, and holds the formats that it changed. Add one at a release, and never edit a file.
+// the commit whose code wrote it, and holds the formats that it changed. Name "next" at a release, and never edit a file.
 package released
 
 import (
@@ -57,7 +57,7 @@ func wantKept(t *testing.T, stored, written string) {
 
 func TestRecords(t *testing.T) {
 	clock := record.Clock{Now: time.Hour, Wall: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)}
-	for _, name := range []string{"ea514d0/record-delay", "ea514d0/record-velocity", "ea514d0/record-full"} {
+	for _, name := range []string{"ea514d0/record-delay", "ea514d0/record-velocity", "ea514d0/record-full", "next/record-prewarm"} {
 		t.Run(name, func(t *testing.T) {
 			read, err := record.Decode(sample(t, name), clock)
 			must(t, err)

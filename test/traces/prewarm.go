@@ -20,7 +20,7 @@ func printPrewarm(firstSeed, seeds uint64) {
 	}
 	printTimers(firstSeed, seeds)
 	printRushes(firstSeed, seeds)
-	printPatternless(firstSeed, seeds)
+	printIrregular(firstSeed, seeds)
 }
 
 // readFunctions puts a timer's lone call 5 to 7 s into its minute, and any other at random.
@@ -135,14 +135,15 @@ func printRushes(firstSeed, seeds uint64) {
 	}
 }
 
-func printPatternless(firstSeed, seeds uint64) {
-	printHeading("No pattern: prewarm over the default, and the worst seed", "Traffic", "Pod time")
-	for i, kind := range patternless {
-		var cost spreadOf
+func printIrregular(firstSeed, seeds uint64) {
+	printHeading("No period: prewarm over the default, and the worst seed", "Traffic", "Cold starts", "Pod time")
+	for _, kind := range []irregular{randomCalls, randomRushes, sessions} {
+		var cold, cost spreadOf
 		for seed := firstSeed; seed < firstSeed+seeds; seed++ {
-			warmed, plain := kind.generate(dice{traffic.NewRandom(seed, uint64(i))}).compare() //nolint:gosec // An index.
+			warmed, plain := kind.compare(seed)
+			cold.add(float64(warmed.ColdStarts), float64(plain.ColdStarts))
 			cost.add(warmed.PodSeconds, plain.PodSeconds)
 		}
-		printRow(kind.name, cost.String())
+		printRow(kind.name, cold.String(), cost.String())
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"log"
 	"math"
@@ -30,6 +31,13 @@ type sparse struct {
 	annotations []string
 }
 
+// add puts in requests that count their arrivals from a time.
+func (c *sparse) add(from time.Duration, requests []traffic.Request) {
+	for _, r := range requests {
+		c.requests = append(c.requests, traffic.Request{Arrival: from + r.Arrival, Duration: r.Duration})
+	}
+}
+
 func (c *sparse) run(more ...string) *sim.Result {
 	annotations := map[string]string{}
 	for pair := range slices.Chunk(slices.Concat(c.annotations, more), 2) {
@@ -39,7 +47,7 @@ func (c *sparse) run(more ...string) *sim.Result {
 	for _, r := range c.requests {
 		s.Requests = append(s.Requests, trace.Request(r))
 	}
-	slices.SortStableFunc(s.Requests, func(a, b trace.Request) int { return int(a.Arrival - b.Arrival) })
+	slices.SortStableFunc(s.Requests, func(a, b trace.Request) int { return cmp.Compare(a.Arrival, b.Arrival) })
 	service := tune.Service{PA: annotation.NewPodAutoscaler(annotations, c.slots), Cluster: annotation.DefaultCluster()}
 	result, err := sim.Run(context.Background(), &s, service.Autoscaler(tune.Headroom))
 	if err != nil {
@@ -123,39 +131,39 @@ func newRush(seed uint64, days int, at func(int) (time.Duration, bool)) *sparse 
 	for n := range days {
 		onset, comes := at(n)
 		onset += time.Duration(n)*day + time.Duration(d.Float64()*float64(time.Minute))
-		for _, r := range traffic.Poisson(d.Rand, lasts, traffic.Constant(rate*d.between(0.85, 1.15)), traffic.Constant(service), 0.5) {
-			if comes {
-				c.requests = append(c.requests, traffic.Request{Arrival: onset + r.Arrival, Duration: r.Duration})
-			}
+		if comes {
+			c.add(onset, traffic.Poisson(d.Rand, lasts, traffic.Constant(rate*d.between(0.85, 1.15)), traffic.Constant(service), 0.5))
 		}
 	}
 	return c
 }
 
-// patternless is traffic that no forecast could help.
-var patternless = []struct {
+// irregular is traffic that keeps no period.
+type irregular struct {
 	name     string
 	generate func(dice) *sparse
-}{
-	{"Calls at random, 2 min to 2 h apart, for two days", func(d dice) *sparse {
+}
+
+func (i irregular) compare(seed uint64) (warmed, plain *sim.Result) {
+	return i.generate(dice{traffic.NewRandom(seed, uint64(len(i.name)))}).compare()
+}
+
+var (
+	randomCalls = irregular{"Calls at random, 2 min to 2 h apart, for two days", func(d dice) *sparse {
 		return &sparse{requests: d.scattered(d.duration(2*time.Minute, 2*time.Hour), 2*day), start: functionStart, length: 2 * day}
-	}},
-	{"Sessions of up to 20 calls, for two days", func(d dice) *sparse {
-		c, gap := &sparse{start: functionStart, length: 2 * day}, d.duration(10*time.Second, 3*time.Minute)
-		for _, session := range d.scattered(d.duration(30*time.Minute, 3*time.Hour), c.length) {
-			for _, r := range d.scattered(gap, time.Duration(1+d.IntN(20))*gap) {
-				c.requests = append(c.requests, traffic.Request{Arrival: session.Arrival + r.Arrival, Duration: r.Duration})
-			}
-		}
-		return c
-	}},
-	{"Rushes at random, 1 to 8 a day, for two weeks", func(d dice) *sparse {
+	}}
+	randomRushes = irregular{"Rushes at random, 1 to 8 a day, for two weeks", func(d dice) *sparse {
 		c := &sparse{slots: 4, start: d.duration(time.Minute, 5*time.Minute), length: 14 * day}
 		for _, onset := range d.scattered(d.duration(3*time.Hour, day), c.length) {
-			for _, r := range traffic.Poisson(d.Rand, d.duration(5*time.Minute, 30*time.Minute), traffic.Constant(d.between(0.5, 3)), traffic.Constant(8), 0.5) {
-				c.requests = append(c.requests, traffic.Request{Arrival: onset.Arrival + r.Arrival, Duration: r.Duration})
-			}
+			c.add(onset.Arrival, traffic.Poisson(d.Rand, d.duration(5*time.Minute, 30*time.Minute), traffic.Constant(d.between(0.5, 3)), traffic.Constant(8), 0.5))
 		}
 		return c
-	}},
-}
+	}}
+	sessions = irregular{"Sessions of up to 20 calls, 10 s to 3 min apart, for two days", func(d dice) *sparse {
+		c, gap := &sparse{start: functionStart, length: 2 * day}, d.duration(10*time.Second, 3*time.Minute)
+		for _, session := range d.scattered(d.duration(30*time.Minute, 3*time.Hour), c.length) {
+			c.add(session.Arrival, d.scattered(gap, time.Duration(1+d.IntN(20))*gap))
+		}
+		return c
+	}}
+)

@@ -25,7 +25,7 @@ type series struct {
 
 type pattern struct {
 	events
-	PeriodMillis int64    `json:"periodMillis"`
+	PeriodMillis int64    `json:"period"`
 	Cycle        int32    `json:"cycle"`
 	Seen         int32    `json:"seen"`
 	Missed       int32    `json:"missed,omitempty"`

@@ -10,7 +10,7 @@ const (
 	// leastPeriod is the shortest that is looked for. No pod sleeps through less.
 	leastPeriod = 90 * time.Second
 	// leastChance is the chance at which a pattern is believed in any series.
-	leastChance = 0.0005
+	leastChance = 0.0002
 )
 
 // roundPeriods are what people write schedules in.
@@ -52,7 +52,7 @@ type chain struct {
 	*series
 	last   Event
 	strays int
-	// best has period, and a chance of least.
+	// best has period, and a rank of least.
 	best   []Event
 	period time.Duration
 	least  float64
@@ -85,8 +85,9 @@ func (c *chain) try(period time.Duration) {
 		}
 		rate := float64(among-1) / span.Seconds()
 		chance := c.chance(events, period, rate) * math.Pow(float64(cycles), float64(gaps))
-		if chance < min(c.least, c.credible(c.strays, rate)) {
-			c.best, c.period, c.least = slices.Clone(events), period, chance
+		// Of two that are credible, the one that explains more is the likelier to be the whole pattern.
+		if rank := chance / float64(int(1)<<(2*len(events))); chance < c.credible(c.strays, rate) && rank < c.least {
+			c.best, c.period, c.least = slices.Clone(events), period, rank
 		} else if chance > 1 && len(events) > 3 {
 			return
 		}

@@ -1,6 +1,9 @@
 package prewarm
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// missLimit is the misses in a row that end a pattern, less one for a short period that has yet to be right.
@@ -69,6 +72,11 @@ func (p *Pattern) due() time.Duration {
 	return p.early + (p.late-p.early)/2 + time.Duration(p.Cycle)*p.Period
 }
 
+// repeats reports whether it is another pattern over again, as it is when that one's next event is off its time.
+func (p *Pattern) repeats(other Pattern) bool {
+	return (p.Period-other.Period).Abs() < p.Period/10 && slices.Contains(other.Events, p.Events[len(p.Events)-2])
+}
+
 func (p *Pattern) daily() bool { return (p.Period - day).Abs() < calls.reach }
 
 // absent reports whether nothing is expected so many cycles after the next.
@@ -96,6 +104,15 @@ func (p *Pattern) miss() {
 		}
 	}
 	p.advance(1)
+}
+
+// shift moves it in time, and forgives its last miss.
+func (p *Pattern) shift(by time.Duration) {
+	for i := range p.Events {
+		p.Events[i].At += by
+	}
+	p.Spare, p.Absent[len(p.Absent)-1] = min(p.Spare+1, missLimit-1), 0
+	p.fit()
 }
 
 func (p *Pattern) advance(cycles int32) {

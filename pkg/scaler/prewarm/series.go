@@ -21,8 +21,8 @@ type kind struct {
 }
 
 var (
-	calls  = kind{what: Call, reach: 2 * time.Minute, doubt: 9 * time.Minute, remembered: mostRemembered, patterns: 6, strays: 160, oldest: 3*day + time.Hour}
-	rushes = kind{what: Rush, reach: 15 * time.Minute, lasts: riseSpan, byCalendar: true, doubt: 2 * time.Hour, remembered: 5, patterns: 6, strays: 40, oldest: 2*week + time.Hour}
+	calls  = kind{what: Call, reach: 2 * time.Minute, doubt: 9 * time.Minute, remembered: mostRemembered, patterns: 6, strays: 128, oldest: 3*day + time.Hour}
+	rushes = kind{what: Rush, reach: 15 * time.Minute, lasts: riseSpan, byCalendar: true, doubt: 2 * time.Hour, remembered: 5, patterns: 6, strays: 32, oldest: 2*week + time.Hour}
 )
 
 const (
@@ -52,16 +52,25 @@ func newSeries(k *kind) series { return series{kind: k, changedAt: -Never, revis
 func (s *series) add(now time.Duration, e Event) bool {
 	s.settle(now)
 	s.changedAt = now
+	var best *Pattern
 	for i := range s.Patterns {
 		p := &s.Patterns[i]
-		if from, until := p.window(0); from <= e.At && e.At <= until && s.like(e.Pods, p.pods) {
-			s.hit(p, e)
+		if from, until := p.window(0); from <= e.At && e.At <= until && like(e.Pods, p.pods) && (best == nil || p.Seen > best.Seen) {
+			best = p
+		}
+	}
+	if best != nil {
+		s.hit(best, e)
+		return false
+	}
+	s.Strays = slices.DeleteFunc(append(s.Strays, e), func(old Event) bool { return old.At < e.At-s.oldest })
+	for i := range s.Patterns {
+		if s.followClocks(now, &s.Patterns[i]) {
 			return false
 		}
 	}
-	s.Strays = slices.DeleteFunc(append(s.Strays, e), func(old Event) bool { return old.At < e.At-s.oldest })
 	p, found := s.discover()
-	if found {
+	if found && !slices.ContainsFunc(s.Patterns, p.repeats) {
 		s.adopt(now, p)
 	}
 	if len(s.Strays) > s.strays {
@@ -72,7 +81,7 @@ func (s *series) add(now time.Duration, e Event) bool {
 }
 
 // like reports whether an event of some size is large enough to stand for one of another.
-func (*kind) like(pods, other int32) bool { return 2*int64(pods) >= int64(other) }
+func like(pods, other int32) bool { return 2*int64(pods) >= int64(other) }
 
 // hit gives a pattern its next event. Only now are its first ones no strays: had it been chance, they might be another's.
 func (s *series) hit(p *Pattern, e Event) {
@@ -97,10 +106,11 @@ func (s *series) settle(now time.Duration) {
 	for i := len(s.Patterns) - 1; i >= 0; i-- {
 		p := &s.Patterns[i]
 		for p.Spare >= 0 && now >= s.closes(p) {
-			if j := s.offTime(p); j >= 0 {
+			if j := s.offTime(p, p.due()); j >= 0 {
 				s.hit(p, s.Strays[j])
 			} else {
 				p.miss()
+				s.followClocks(now, p)
 			}
 			s.changedAt = now
 		}
@@ -117,10 +127,24 @@ func (s *series) closes(p *Pattern) time.Duration {
 	return max(until, p.due()+s.reachAt(p.Period)) + s.lasts + time.Second
 }
 
-// offTime returns the stray that is the pattern's next event, early or late, or -1.
+// followClocks moves a pattern whose last event came an hour early or late, and reports whether it did.
+func (s *series) followClocks(now time.Duration, p *Pattern) bool {
+	if p.Cycle == 1 || p.Period < 3*time.Hour {
+		return false
+	}
+	for _, by := range [...]time.Duration{-time.Hour, time.Hour} {
+		if i := s.offTime(p, p.due()-p.Period+by); i >= 0 {
+			s.Strays, s.revisedAt = slices.Delete(s.Strays, i, i+1), now
+			p.shift(by)
+			return true
+		}
+	}
+	return false
+}
+
+// offTime returns the stray that is a pattern's event for a time, early or late, or -1.
 // The more strays there are, the nearer it has to be.
-func (s *series) offTime(p *Pattern) int {
-	due := p.due()
+func (s *series) offTime(p *Pattern, due time.Duration) int {
 	i := s.nearest(due, s.reachAt(p.Period), p.pods)
 	if i < 0 {
 		return i
@@ -137,7 +161,7 @@ func (s *series) offTime(p *Pattern) int {
 func (s *series) nearest(at, reach time.Duration, pods int32) int {
 	best := -1
 	for i := s.from(at - reach); i < len(s.Strays) && s.Strays[i].At <= at+reach; i++ {
-		if e := s.Strays[i]; s.like(e.Pods, pods) && (best < 0 || (e.At-at).Abs() < (s.Strays[best].At-at).Abs()) {
+		if e := s.Strays[i]; like(e.Pods, pods) && (best < 0 || (e.At-at).Abs() < (s.Strays[best].At-at).Abs()) {
 			best = i
 		}
 	}
@@ -153,7 +177,7 @@ func (s *series) from(at time.Duration) int {
 // count is the strays of a like size since a time.
 func (s *series) count(since time.Duration, pods int32) (n int) {
 	for _, e := range s.Strays[s.from(since):] {
-		if s.like(e.Pods, pods) {
+		if like(e.Pods, pods) {
 			n++
 		}
 	}
@@ -173,11 +197,12 @@ func (s *series) excuse(now time.Duration) {
 func (s *series) skip(now time.Duration) {
 	for i := range s.Patterns {
 		p := &s.Patterns[i]
-		if _, until := p.window(0); now > until+s.lasts {
-			p.advance(int32((now-until-s.lasts)/p.Period) + 1) //nolint:gosec // Minutes since a stored time fit.
+		if closes := s.closes(p); now >= closes {
+			p.advance(int32((now-closes)/p.Period) + 1) //nolint:gosec // Minutes since a stored time fit.
 		}
+		from, _ := p.window(0)
+		p.excused = now >= from
 	}
-	s.excuse(now)
 }
 
 // expect returns a pattern's next event that may still come, and from when until when it needs its pods.

@@ -3,6 +3,7 @@ package tune
 import (
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -116,6 +117,20 @@ func BenchmarkSimulate(b *testing.B) {
 				}
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(scenario.Requests)), "ns/request")
 			})
+		}
+	}
+}
+
+func TestPrewarmIsTriedOnlyWhereTheTraceHasAPattern(t *testing.T) {
+	service, busy := setUp(5*time.Minute, nil)
+	timer := &sim.Scenario{Slots: 4, StartTime: 15 * time.Second, StopTime: sim.DefaultStopTime}
+	for n := range time.Duration(20) {
+		timer.Requests = append(timer.Requests, trace.Request{Arrival: n * 15 * time.Minute, Duration: time.Second})
+	}
+	for scenario, want := range map[*sim.Scenario]bool{timer: true, busy: false} {
+		best := answer(t, Job{Service: service, Scenario: scenario, Goal: Goal{Measure: "mean", Seconds: 3}}).Headroom.Best
+		if slices.Contains(best.Settings, Setting{"prewarm", "true"}) != want {
+			t.Errorf("it recommends %v", best.Settings)
 		}
 	}
 }

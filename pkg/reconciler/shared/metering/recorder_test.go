@@ -249,3 +249,37 @@ func TestPastItsLimitTheOldestDataGoes(t *testing.T) {
 		t.Errorf("it keeps %d Services, from %v ago", kept, now-s.oldest)
 	}
 }
+
+func TestColdStartsAndWhatPrewarmingMadeOfThem(t *testing.T) {
+	for annotations, want := range map[string][]string{
+		live: {"headroom: 1 cold, 1 avoided, 90 s wasted"},
+		// The model's pod is ready for the second call, and the KPA has none.
+		shadowed: {"headroom: 1 cold, 1 avoided, 90 s wasted", "kpa: 2 cold, 0 avoided, 0 s wasted"},
+	} {
+		inWorld(t, func(w *world) {
+			change := func(change func(*engine.Sample)) {
+				w.set("shop-1", change)
+				w.pass(5 * time.Second)
+			}
+			w.revision("shop-1", annotations)
+			change(func(s *engine.Sample) {
+				s.Arrived, s.InFlight, s.Load.InFlight, s.Replicas, s.StartTime = 1, 1, 1, 1, 8*time.Second
+			})
+			change(func(s *engine.Sample) { s.Arrived, s.InFlight, s.Load.InFlight = 2, 2, 2 })
+			w.setPods("shop-1", ready)
+			change(func(s *engine.Sample) { s.InFlight, s.Load.InFlight = 0, 0 })
+			if annotations == shadowed {
+				w.setPods("shop-1")
+			}
+			change(func(s *engine.Sample) { s.Arrived, s.Guesses.Wakes = 3, 1 })
+			change(func(s *engine.Sample) { s.Guesses.Wasted = 90 })
+			var got []string
+			for _, r := range w.Report("team", time.Hour).Rows {
+				got = append(got, fmt.Sprintf("%s: %v cold, %v avoided, %.0f s wasted", r.Class, r.ColdStarts, r.ColdStartsAvoided, 3600*r.WrongGuessPodHours))
+			}
+			if slices.Sort(got); !slices.Equal(got, want) {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+}
