@@ -24,6 +24,8 @@ type Prewarm struct {
 	Pods          int32     `json:"pods,omitempty"`
 	Start         time.Time `json:"start,omitzero"`
 	PeriodSeconds float64   `json:"periodSeconds,omitempty"`
+	// NoRoom is set if some of the pods were taken back, as the cluster had no room for them.
+	NoRoom bool `json:"noRoom,omitempty"`
 	// It has come Seen times, and failed to come Missed times.
 	Seen   int32 `json:"seen,omitempty"`
 	Missed int32 `json:"missed,omitempty"`
@@ -41,6 +43,7 @@ func (f *Facts) prewarm() *Prewarm {
 	return &Prewarm{
 		Expects: map[prewarm.What]string{prewarm.Call: expectsCall, prewarm.Rush: expectsRush, prewarm.Return: expectsReturn}[e.What],
 		At:      wall(e.At), Pods: e.Pods, Start: wall(e.Start), PeriodSeconds: e.Period.Round(time.Second).Seconds(), Seen: e.Seen, Missed: e.Missed,
+		NoRoom: f.Plan.Cramped,
 	}
 }
 
@@ -49,21 +52,22 @@ func (p *page) expectation(w *Prewarm) string {
 	if w.Missed > 0 {
 		record = fmt.Sprintf("%d of the last %d", w.Seen, w.Seen+w.Missed)
 	}
-	starts := display.Count(w.Pods, "pod") + " start at "
-	switch {
-	case !w.Start.After(p.now):
-		starts = "its pods were due at "
-		if w.Pods == 1 {
-			starts = "its pod was due at "
-		}
-	case w.Pods == 1:
-		starts = "a pod starts at "
-	}
 	switch w.Expects {
 	case "":
 		return "no call or rush has come regularly so far"
 	case expectsReturn:
 		return fmt.Sprintf("expects another call by %s, as after %s pauses; a pod stays until then", p.clock(w.At), record)
 	}
-	return fmt.Sprintf("expects a %s at %s, as for %s; %s%s", w.Expects, p.clock(w.At), record, starts, p.clock(w.Start))
+	pods, verb := display.Count(w.Pods, "pod"), "start"
+	if w.Pods == 1 {
+		pods, verb = "a pod", "starts"
+	}
+	text := fmt.Sprintf("expects a %s at %s, as for %s; ", w.Expects, p.clock(w.At), record)
+	switch {
+	case w.NoRoom:
+		return text + "the cluster had no room for " + pods
+	case w.Start.After(p.now):
+		return fmt.Sprintf("%s%s %s at %s", text, pods, verb, p.clock(w.Start))
+	}
+	return fmt.Sprintf("%sit has wanted %s since %s", text, pods, p.clock(w.Start))
 }

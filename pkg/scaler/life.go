@@ -23,7 +23,7 @@ func (m *Member) live(now time.Duration, r *rollout.Rollout) {
 	in := lifecycle.Input{
 		Desired: p.Decision.Desired, Current: m.replicas, Ready: m.World.Ready, Threshold: m.threshold(), Keep: m.lastPods(),
 		Window: set.Sizing.Window, Demanded: m.demanded, Unrouted: p.Unrouted, ExitHidden: m.World.ExitHidden,
-		Waiting: p.NoRoom || barred && m.mustRun(), Displaced: allowed.By != "" && allowed.Share == 0,
+		Waiting: p.NoRoom || barred && m.mustRun(), Displaced: allowed.By != "" && allowed.Share == 0 || p.Cramped && m.World.Placed == 0,
 	}
 	if allowed.By != "" {
 		in.Keep = min(in.Keep, max(allowed.Grant, 1))

@@ -70,8 +70,9 @@ type Plan struct {
 	// Role is its part in a rollout, and Allowance how a budget holds it back.
 	Role      rollout.Role
 	Allowance allocate.Allowance
-	// Forecast is what its Service expects, if it is pre-warmed.
+	// Forecast is what its Service expects, if it is pre-warmed. Cramped is set if pods for that have found no room.
 	Forecast prewarm.Forecast
+	Cramped  bool
 
 	Phase       lifecycle.Phase
 	Initialized bool

@@ -120,7 +120,9 @@ func (m *Member) prewarm(now time.Duration) {
 	if pods = max(pods, min(m.forRush(f.Soon), m.replicas)); f.Call || f.Rush > 0 {
 		pods = max(pods, 1, policy.Activation)
 	}
-	p.Decision.Apply(policy, rules.Bound{Kind: rules.Expected, Pods: pods, Reason: rules.ByPrewarm})
+	fits := m.cramp.fit(pods, &m.World, m.settings.Lifecycle.AlwaysSchedulable)
+	p.Cramped = fits < pods
+	p.Decision.Apply(policy, rules.Bound{Kind: rules.Expected, Pods: fits, Reason: rules.ByPrewarm})
 	m.guesses.observe(now, p.Decision.Ranged, own, p.Decision.Desired, m.replicas)
 }
 

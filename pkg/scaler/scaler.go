@@ -27,6 +27,7 @@ type Scaler struct {
 	// followers has one for each polled measure.
 	followers   []*follower
 	timingFault timingFault
+	cramp       cramp
 	handoff     handoff
 	guesses     guesses
 	// workPods is its demand, less any that is for a backlog.

@@ -89,3 +89,30 @@ func TestAForecastRanksWithTheBufferInABudget(t *testing.T) {
 		}
 	}
 }
+
+// Serving fails a Revision whose only pod has no node, unless it has been told that nodes come.
+func TestAPodForAForecastIsTakenBackIfItFindsNoRoom(t *testing.T) {
+	for nodeTime, wantPending := range map[time.Duration]bool{0: false, time.Hour: true} {
+		other := timed(func(s *sim.Scenario) {
+			s.Requests, s.Steps = nil, []sim.Step{{}, {At: 3*callEvery + 3*time.Minute, Load: 1}}
+		})
+		other.annotations = full
+		var entrants []sim.Entrant
+		for _, d := range []*deploy{timed(func(s *sim.Scenario) { s.Requests = s.Requests[:3] }), other} {
+			scenario, autoscaler := d.prepare(t, "headroom")
+			scenario.Service.Shares, scenario.Service.Room, scenario.Service.NodeTime = true, 1, nodeTime
+			entrants = append(entrants, sim.Entrant{Scenario: scenario, Autoscaler: autoscaler})
+		}
+		r, err := sim.RunTogether(t.Context(), entrants)
+		if err != nil {
+			t.Fatal(err)
+		}
+		pending := 0
+		for _, row := range rows(&r.Services[0].Timeline)[4*callEvery/time.Second-60:][:300] {
+			pending += int(row.Desired)
+		}
+		if pending > 2 != wantPending {
+			t.Errorf("with a node time of %v, a pod is pending for %d s", nodeTime, pending)
+		}
+	}
+}

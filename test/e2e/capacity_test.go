@@ -13,7 +13,8 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
-// The test is serial, as it replaces the controllers, and other tests' work would slow its apps. A latency goal and a timer go through the same.
+// The test is serial, as it replaces the controllers, and other tests' work would slow its apps. A latency goal and a timer
+// go through the same, and websockets use the quiet while the timer is waited for.
 func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.T) {
 	// mill's requests need 2.4 times a pod's CPU limit. shop's two loads need all of its backend.
 	const millRate, millWork, shopRate, shopWork = 12, 200 * time.Millisecond, 5, 100 * time.Millisecond
@@ -77,6 +78,7 @@ func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.
 	waitSays(r, "explain mill", `a pod manages about`)
 	again.Stop()
 	desk.waitKept(r, deployed)
+	fillLobby(r, openLobby(r))
 	timer.waitWarm(r, replaced)
 	if failed := load.Since(began).Failed() + again.Since(woken).Failed(); failed > 0 {
 		t.Errorf("%d requests failed", failed)

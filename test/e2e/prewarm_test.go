@@ -5,7 +5,10 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
@@ -44,4 +47,36 @@ func (c chime) waitWarm(r *rig.Rig, leadsSince time.Time) {
 		r.T.Error(seen)
 	}
 	waitSays(r, "usage chime", `AVOIDED`)
+}
+
+// A rush takes days to learn, so the test stores one, as an earlier controller would have.
+func TestAnExpectedRushGetsThePodsThatFitAndLeavesItsServiceReady(t *testing.T) {
+	r := rig.New(t)
+	gpu := r.Room(2)
+	svc := r.Service("canteen").Concurrency(1).Set("prewarm", "true").With(gpu).Create()
+	svc.Revision.WaitPods(0)
+	expect := func(in time.Duration) time.Time {
+		const day = 24 * 60 * 60
+		now := time.Now()
+		r.Run("kubectl", "--namespace", r.Namespace, "annotate", "--overwrite", "deployment", svc.Revision.DeploymentName(), fmt.Sprintf(
+			`%s={"v":1,"prewarm":{"v":1,"at":%d,"rushes":{"patterns":[{"times":[%d,%d],"pods":[2,2],"period":%d,"cycle":1,"seen":2,"spare":2}]}}}`,
+			recordAnnotation, now.UnixMilli(), now.Add(in).Unix()-2*day, day, 1000*day))
+		return now
+	}
+
+	r.Advertise(corev1.ResourceName(r.Namespace+".test.headroom.dev/gpu"), 0)
+	began := expect(10 * time.Second)
+	waitSays(r, "explain canteen", "Prewarm: expects a rush at .*no room for 2 pods")
+	svc.Revision.WaitPods(0)
+	svc.WaitReady()
+	if asked := svc.Revision.History().Since(began); asked.Max() != 2 || len(asked.Counts()) > 4 {
+		t.Errorf("with no room, it asked for %s", asked)
+	}
+
+	r.Advertise(corev1.ResourceName(r.Namespace+".test.headroom.dev/gpu"), 2)
+	expect(time.Hour)
+	waitSays(r, "explain canteen", "2 pods start at")
+	expect(10 * time.Second)
+	svc.Revision.WaitPods(2)
+	waitSays(r, "explain canteen", "2 pods, decided by prewarm")
 }

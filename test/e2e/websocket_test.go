@@ -85,3 +85,24 @@ func TestWebsocketsKeepTheActivatorInThePath(t *testing.T) {
 	svc.Revision.WaitServe()
 	r.Must(echoAll(sockets))
 }
+
+// openLobby returns a Service for fillLobby. The kubelet calls its pods ready about ten seconds after they listen.
+func openLobby(r *rig.Rig) *rig.Service {
+	return r.Service("lobby").Concurrency(10).Set("window-", "", "min-scale", "1").Env("START_DELAY", "4s").Create()
+}
+
+// fillLobby checks that sockets which keep opening get a second pod before the first is full. It needs a quiet machine, to keep its pace.
+func fillLobby(r *rig.Rig, svc *rig.Service) {
+	r.T.Helper()
+	pace := time.NewTicker(2 * time.Second)
+	defer pace.Stop()
+	var sockets []*rig.Socket
+	for range 10 {
+		sockets = append(sockets, svc.Dial())
+		<-pace.C
+	}
+	if svc.Revision.Replicas() < 2 {
+		r.T.Errorf("with its first pod full, it has asked for %s", svc.Revision.History())
+	}
+	closeAll(sockets)
+}

@@ -131,14 +131,17 @@ func TestALongRampIsCarriedOnForAPodsStart(t *testing.T) {
 }
 
 func TestWebsocketsThatKeepOpeningWaitNoMoreThanUnderTheKPA(t *testing.T) {
-	ours, theirs := simulate(t, warm(traffic.Paced(60*s, steady(0.5), steady(200)), 10, 4*s, "--pods 1"))
 	waiting := func(r *offline.Run) (most int) {
 		for _, row := range r.Timeline {
 			most = max(most, row.Waiting)
 		}
 		return most
 	}
-	if second := ours.Timeline[16].Desired; second < 2 || waiting(&ours) > waiting(&theirs) {
-		t.Errorf("%d pods for nine connections, and up to %d wait, against %d", second, waiting(&ours), waiting(&theirs))
+	// The kubelet may call a pod that listens after 4 s ready only after 13.
+	for _, start := range []time.Duration{4 * s, 13 * s} {
+		ours, theirs := simulate(t, warm(traffic.Paced(60*s, steady(0.5), steady(200)), 10, start, "--pods 1"))
+		if second := ours.Timeline[16].Desired; second < 2 || waiting(&ours) > waiting(&theirs) {
+			t.Errorf("start %v: %d pods for nine connections, and up to %d wait, against %d", start, second, waiting(&ours), waiting(&theirs))
+		}
 	}
 }

@@ -66,15 +66,15 @@ func growth(top, a, b, c, last float64) float64 {
 // gain is the share by which the load will have grown in some seconds, going by blocks of leastBlock seconds or more.
 //
 // Load that grows with no more arrivals is requests that last, such as websockets. They
-// may end at any time, so that is carried on for no longer than it has been seen.
+// may end at any time, so that is carried on for no longer than it has been seen, and only if that is half of the way.
 func (f *forecast) gain(seconds float64, leastBlock int) (most float64) {
 	for i, block := range blockSeconds {
 		if block < leastBlock {
 			continue
 		}
 		g, ahead := f.paces[i].growth, seconds/float64(block)
-		if most = max(most, g.rate*min(ahead+lagBlocks, aheadBlocks)); ahead <= blocks {
-			most = max(most, g.concurrency*(ahead+lagBlocks))
+		if most = max(most, g.rate*min(ahead+lagBlocks, aheadBlocks)); ahead <= 2*blocks {
+			most = max(most, g.concurrency*(min(ahead, blocks)+lagBlocks))
 		}
 	}
 	return min(most, mostGain)

@@ -113,6 +113,21 @@ func TestPodAutoscalerFor(t *testing.T) {
 	}
 }
 
+func TestPrewarmIsOnOnlyWithAGoalOrWhenAskedFor(t *testing.T) {
+	for _, c := range []struct {
+		annotations values
+		want        bool
+		errors      int
+	}{
+		{values{}, false, 0}, {values{"prewarm": " Yes "}, true, 0}, {values{"prewarm": "daily"}, false, 1},
+		{values{"target-wait": "p95=1s"}, true, 0}, {values{"target-latency": "mean=1s", "prewarm": "false"}, false, 0},
+	} {
+		if r := resolve(1, c.annotations); r.Settings.Prewarm != c.want || len(r.Errors) != c.errors {
+			t.Errorf("%v gives %+v", c.annotations, r)
+		}
+	}
+}
+
 func TestLearningIsOnUnlessItIsTurnedOff(t *testing.T) {
 	for _, value := range []string{"true", "false", " False "} {
 		if r := resolve(0, values{"learn-capacity": value}); r.Settings.Sizing.Learn != (value == "true") || len(r.Errors)+len(r.Warnings) > 0 {
