@@ -8,13 +8,11 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
 // The period is near the shortest that is learned, and leaves a pod time to drain before the next one starts.
-const chimePeriod, chimeStart = 95 * time.Second, 3 * time.Second
+const chimePeriod, chimeStart = 95 * time.Second, 2 * time.Second
 
 // chime is a pre-warmed Service that a timer calls. It spends minutes waiting, so it runs beside a test that replaces the controllers.
 type chime struct {
@@ -33,27 +31,32 @@ func (c chime) waitLearned(r *rig.Rig) {
 	waitSays(r, "explain chime", `Prewarm: expects a call at [0-9: A-Za-z]+, as for the last \d; `)
 }
 
-// waitWarm checks the first call that a controller which has led since a time had the chance to prepare for.
+// waitWarm checks the calls that a controller which has led since a time had the chance to prepare for, until one
+// has followed a sleep. A new leader keeps a pod for a while, and it may then be too late to sleep before the first.
 func (c chime) waitWarm(r *rig.Rig, leadsSince time.Time) {
 	r.T.Helper()
 	since := leadsSince.Add(chimePeriod / 3)
-	r.Eventually("the timer's next call", func() error { return rig.Equal(len(c.calls.Since(since)) > 0, true) })
-	call := c.calls.Since(since)[0]
-	asked := c.Revision.History().Since(call.Sent.Add(-chimePeriod + 5*time.Second))
-	asked = slices.DeleteFunc(slices.Clone(asked), func(change rig.Change) bool { return change.At.After(call.Sent) })
-	seen := fmt.Sprintf("the timer's call waited %v (%v), and since the one before it had asked for %s", call.Waited, call.Err, asked)
-	counts := asked.Counts()
-	if r.Logf("%s", seen); call.Err != nil || call.Waited >= chimeStart || !slices.Contains(counts, 0) || asked.Last() != 1 {
-		r.T.Error(seen)
+	for range 2 {
+		r.Eventually("the timer's next call", func() error { return rig.Equal(len(c.calls.Since(since)) > 0, true) })
+		call := c.calls.Since(since)[0]
+		asked := slices.DeleteFunc(slices.Clone(c.Revision.History().Since(call.Sent.Add(5*time.Second-chimePeriod))),
+			func(change rig.Change) bool { return change.At.After(call.Sent) })
+		seen := fmt.Sprintf("the timer's call waited %v (%v), and since the one before it had asked for %s", call.Waited, call.Err, asked)
+		if r.Logf("%s", seen); call.Err != nil || call.Waited >= chimeStart || asked.Last() != 1 {
+			r.T.Fatal(seen)
+		}
+		if since = call.Sent.Add(time.Second); slices.Contains(asked.Counts(), 0) {
+			waitSays(r, "usage chime", `AVOIDED`)
+			return
+		}
 	}
-	waitSays(r, "usage chime", `AVOIDED`)
+	r.T.Errorf("it never slept: it asked for %s", c.Revision.History())
 }
 
 // A rush takes days to learn, so the test stores one, as an earlier controller would have.
 func TestAnExpectedRushGetsThePodsThatFitAndLeavesItsServiceReady(t *testing.T) {
 	r := rig.New(t)
-	gpu := r.Room(2)
-	svc := r.Service("canteen").Concurrency(1).Set("prewarm", "true").With(gpu).Create()
+	svc := r.Service("canteen").Concurrency(1).Set("prewarm", "true").With(r.Room(2)).Create()
 	svc.Revision.WaitPods(0)
 	expect := func(in time.Duration) time.Time {
 		const day = 24 * 60 * 60
@@ -64,7 +67,7 @@ func TestAnExpectedRushGetsThePodsThatFitAndLeavesItsServiceReady(t *testing.T) 
 		return now
 	}
 
-	r.Advertise(corev1.ResourceName(r.Namespace+".test.headroom.dev/gpu"), 0)
+	r.Room(0)
 	began := expect(10 * time.Second)
 	waitSays(r, "explain canteen", "Prewarm: expects a rush at .*no room for 2 pods")
 	svc.Revision.WaitPods(0)
@@ -73,7 +76,7 @@ func TestAnExpectedRushGetsThePodsThatFitAndLeavesItsServiceReady(t *testing.T) 
 		t.Errorf("with no room, it asked for %s", asked)
 	}
 
-	r.Advertise(corev1.ResourceName(r.Namespace+".test.headroom.dev/gpu"), 2)
+	r.Room(2)
 	expect(time.Hour)
 	waitSays(r, "explain canteen", "2 pods start at")
 	expect(10 * time.Second)

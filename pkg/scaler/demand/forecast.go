@@ -11,6 +11,8 @@ const (
 	unevenness = 0.1
 	// A rise is lagBlocks old when it is seen. It is carried on for at most aheadBlocks, and adds at most mostGain times the load.
 	lagBlocks, aheadBlocks, mostGain = 1.5, 12, 2
+	// The activator uses a pod once it listens, which may be probeSeconds before the kubelet calls it ready.
+	probeSeconds = 10
 )
 
 // blockSeconds has the paces at which rises are looked for: a steep one shows in seconds, and a gentle one in minutes.
@@ -66,14 +68,14 @@ func growth(top, a, b, c, last float64) float64 {
 // gain is the share by which the load will have grown in some seconds, going by blocks of leastBlock seconds or more.
 //
 // Load that grows with no more arrivals is requests that last, such as websockets. They
-// may end at any time, so that is carried on for no longer than it has been seen, and only if that is half of the way.
+// may end at any time, so that is carried on for no longer than it has been seen.
 func (f *forecast) gain(seconds float64, leastBlock int) (most float64) {
 	for i, block := range blockSeconds {
 		if block < leastBlock {
 			continue
 		}
 		g, ahead := f.paces[i].growth, seconds/float64(block)
-		if most = max(most, g.rate*min(ahead+lagBlocks, aheadBlocks)); ahead <= 2*blocks {
+		if most = max(most, g.rate*min(ahead+lagBlocks, aheadBlocks)); seconds-probeSeconds <= float64(blocks*block) {
 			most = max(most, g.concurrency*(min(ahead, blocks)+lagBlocks))
 		}
 	}

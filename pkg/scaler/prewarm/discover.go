@@ -33,9 +33,12 @@ func (s *series) discover() (best Pattern, found bool) {
 			}
 		}
 	}
-	p := Pattern{Events: c.best, Period: c.period, Cycle: 1, Seen: int32(len(c.best)), Spare: missLimit - 2} //nolint:gosec // At most remembered.
+	p := Pattern{Events: c.best, Period: c.period, Cycle: 1, Seen: int32(len(c.best))} //nolint:gosec // At most remembered.
+	// Until it has been right, one that was picked from among other calls ends at its first miss.
 	if p.daily() {
-		p.Spare++ // A weekend may follow.
+		p.Spare = missLimit - 1 // A weekend may follow.
+	} else if len(p.Events) == len(s.Strays) {
+		p.Spare = 1
 	}
 	return p, c.best != nil
 }

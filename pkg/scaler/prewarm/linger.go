@@ -10,8 +10,8 @@ const (
 	heldAnyway = time.Minute
 	// coldPrice is the pod time that is worth spending to spare a caller a cold start.
 	coldPrice = 10 * time.Minute
-	// clustered is the chance below which calls are taken to follow each other.
-	clustered = 0.05
+	// Calls are taken to follow each other if ones that came at random, even at hurry times their rate, would do that by a chance below clustered.
+	hurry, clustered = 1.3, 0.05
 )
 
 // lingers are the times for which a pod may wait for a caller to return.
@@ -40,7 +40,7 @@ func chooseLinger(strays []Event) (best linger) {
 				l.returned, cost = l.returned+1, cost-drainTime
 			}
 		}
-		byChance := -math.Expm1(-(keep - heldAnyway).Seconds() * float64(l.gaps) / idle.Seconds())
+		byChance := -math.Expm1(-(keep - heldAnyway).Seconds() * hurry * float64(l.gaps) / idle.Seconds())
 		if gain := time.Duration(l.returned)*coldPrice - cost; gain > most && (cost <= 0 && l.returned > 1 || tail(l.returned, l.gaps, byChance) < clustered) {
 			best, most = l, gain
 		}

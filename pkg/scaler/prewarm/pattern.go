@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// missLimit is the misses in a row that end a pattern, less one for a short period that has yet to be right.
+	// missLimit is the misses in a row that end a pattern.
 	missLimit = 3
 	// absentWeeks is how often a day of the week goes without before nothing is expected on it.
 	absentWeeks = 2

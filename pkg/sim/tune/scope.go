@@ -36,12 +36,12 @@ func (job *Job) search(class Class, scenario *sim.Scenario) *Search {
 	return s
 }
 
-// addPrewarm searches prewarm too, if the trace has a pattern that it acts on.
+// addPrewarm searches prewarm too, if that alone takes a tenth off the wait. Each further axis thins the search.
 func (s *Search) addPrewarm(ctx context.Context) error {
-	const key = "prewarm"
+	const key, gain = "prewarm", 0.9
 	on, off := &Candidate{Settings: []Setting{{key, "true"}}}, &Candidate{Settings: []Setting{{key, "false"}}}
 	err := s.runAll(ctx, s.scenario, []*Candidate{on, off}, func(c *Candidate, r *sim.Result) { c.Result = r })
-	if err == nil && (on.Result.Wait.Mean < off.Result.Wait.Mean || on.Result.PodSeconds < off.Result.PodSeconds) {
+	if err == nil && on.Result.Wait.Mean < gain*off.Result.Wait.Mean {
 		s.axes = append(s.axes, newAxis(key, "", "", "true"))
 	}
 	return err

@@ -51,7 +51,7 @@ func (s *Service) send(work time.Duration, gap func() float64) *Steady {
 	l := &Steady{stop: func() { cancel(); running.Wait() }}
 	s.rig.T.Cleanup(l.stop)
 	running.Go(func() {
-		for next := time.Now(); ctx.Err() == nil; time.Sleep(time.Until(next)) {
+		for next := time.Now(); ctx.Err() == nil; sleepUntil(ctx, next) {
 			running.Go(func() { l.call(s, work) })
 			// Requests that a busy machine has made a second late are left out, and not sent at once.
 			if time.Since(next) > time.Second {
@@ -61,6 +61,13 @@ func (s *Service) send(work time.Duration, gap func() float64) *Steady {
 		}
 	})
 	return l
+}
+
+func sleepUntil(ctx context.Context, t time.Time) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Until(t)):
+	}
 }
 
 func (l *Steady) call(s *Service, work time.Duration) {
