@@ -17,8 +17,8 @@ const callEvery = 10 * time.Minute
 func timed(vary func(*sim.Scenario)) *deploy {
 	return &deploy{annotations: "prewarm=true", slots: 1, start: 15 * time.Second, after: []time.Duration{}, vary: func(s *sim.Scenario) {
 		s.For, s.From, s.Steps = 6*callEvery+time.Minute, 3*callEvery+time.Minute, nil
-		for n := range time.Duration(6) {
-			s.Requests = append(s.Requests, trace.Request{Arrival: (n + 1) * callEvery, Duration: time.Second})
+		for n := range 6 {
+			s.Requests = append(s.Requests, trace.Request{Arrival: time.Duration(n+1) * callEvery, Duration: time.Second})
 		}
 		vary(s)
 	}}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/csv"
 	"fmt"
 	"log"
@@ -25,12 +26,11 @@ func printPrewarm(firstSeed, seeds uint64) {
 
 // readFunctions puts a timer's lone call 5 to 7 s into its minute, and any other at random.
 func readFunctions(path string, seed uint64) map[string]*sparse {
-	file, err := os.Open(path) //nolint:gosec // The user names it.
+	text, err := os.ReadFile(path) //nolint:gosec // The user names it.
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
+	rows, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
 	if err != nil || len(rows) < 2 || len(rows[0]) != 4 {
 		log.Fatalf("%s: want a heading, and rows of function, trigger, minute and calls: %v", path, err)
 	}

@@ -34,8 +34,8 @@ func TestAGoalIsMetInARushOnTheThirdDay(t *testing.T) {
 	d := dice{traffic.NewRandom(1, 1)}
 	c := sparse{slots: 4, start: 4 * time.Minute, from: 2 * day, length: 3 * day, annotations: []string{"target-wait", "p95=2s", "min-scale", "1"}}
 	c.requests = traffic.Poisson(d.Rand, c.length, steady(0.005), steady(8), 0)
-	for n := range time.Duration(3) {
-		c.add(n*day+8*time.Hour, traffic.Poisson(d.Rand, 10*time.Minute, steady(1.5), steady(8), 0))
+	for n := range 3 {
+		c.add(time.Duration(n)*day+8*time.Hour, traffic.Poisson(d.Rand, 10*time.Minute, steady(1.5), steady(8), 0))
 	}
 	if byDefault, off := c.run(), c.run("prewarm", "false"); byDefault.Wait.P95 > 2 || off.Wait.P95 < 60 {
 		t.Errorf("p95 is %.1f s, and %.1f s without prewarm", byDefault.Wait.P95, off.Wait.P95)

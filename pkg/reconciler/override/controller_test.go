@@ -249,3 +249,20 @@ func TestARefusalIsForgottenWithTheLead(t *testing.T) {
 		c.wantWrites(map[string]int{})
 	})
 }
+
+func TestAFloorThatIsAboutToOpenKeepsTheKPAsPodsAndStartsNone(t *testing.T) {
+	for replicas, want := range map[int]string{0: "", 2: "2", 9: "4"} {
+		onCluster(t, func(c cluster) {
+			c.addService(shop, autoscaling.KPA)
+			c.Put(`{apiVersion: apps/v1, kind: Deployment, spec: {replicas: %d},
+				metadata: {namespace: team, name: shop-deployment, labels: {serving.knative.dev/revisionUID: shop}}}`, replicas)
+			c.override(shop, `minScale: 4, window: {cron: "10 0 * * *", duration: 1h, lead: 1m}`)
+			c.Start("a", NewController).Promote()
+			c.at(7 * time.Minute)
+			early := c.minScale(shop)
+			if c.at(8*time.Minute + 30*time.Second); early != "" || c.minScale(shop) != want {
+				t.Errorf("with %d pods, min-scale is %q and then %q, want %q", replicas, early, c.minScale(shop), want)
+			}
+		})
+	}
+}

@@ -8,9 +8,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"knative.dev/pkg/controller"
 	"knative.dev/serving/pkg/apis/autoscaling"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+	"knative.dev/serving/pkg/reconciler/revision/resources/names"
 
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
@@ -32,6 +34,7 @@ func (r *reconciler) reconcileRevision(ctx context.Context, key types.Namespaced
 	var effect override.Effect
 	if originals.Serves(r.classOf(revision)) && revision.GetRoutingState() != servingv1.RoutingStateReserve {
 		effect = r.effects.Effect(key)
+		r.keepForComing(revision, &effect)
 	}
 	have := originals.Mend(revision.Annotations, r.knownRecord(key, revision.UID))
 	want := originals.Rewrite(have, &effect, r.config())
@@ -64,6 +67,17 @@ func (r *reconciler) reconcileRevision(ctx context.Context, key types.Namespaced
 	r.refused.Store(key, err.Error())
 	r.queueStatuses(key.Namespace, key.Name)
 	return fmt.Errorf("overriding Revision %s: %w", key, err)
+}
+
+// keepForComing makes a floor of the pods that one which is about to open would ask for again.
+func (r *reconciler) keepForComing(revision *servingv1.Revision, e *override.Effect) {
+	d, err := r.deployments.Deployments(revision.Namespace).Get(names.Deployment(revision))
+	if err != nil {
+		return
+	}
+	if pods := min(e.Coming.Pods, ptr.Deref(d.Spec.Replicas, 1)); pods > e.AtLeast.Pods {
+		e.AtLeast = override.Bound{Pods: pods, By: e.Coming.By}
+	}
 }
 
 // rouse makes the KPA act on the floor of a sleeping Revision. Until it has had

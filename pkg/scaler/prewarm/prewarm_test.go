@@ -108,11 +108,11 @@ func TestAPatternThatStopsIsDroppedWithinThreeMisses(t *testing.T) {
 func TestTwoTimersAndStraysAreToldApart(t *testing.T) {
 	d, random := newDriver(), rand.New(rand.NewPCG(1, 1))
 	calls := map[time.Duration]bool{}
-	for n := range time.Duration(48) {
-		calls[n*time.Hour+20*time.Minute+time.Duration(random.IntN(3))*s] = n > 3
-		calls[n*75*time.Minute+7*s] = n > 3
+	for n := range 48 {
+		calls[time.Duration(n)*time.Hour+20*time.Minute+time.Duration(random.IntN(3))*s] = n > 3
+		calls[time.Duration(n)*75*time.Minute+7*s] = n > 3
 		for range 4 {
-			calls[n*time.Hour+time.Duration(random.Int64N(int64(time.Hour)))] = false
+			calls[time.Duration(n)*time.Hour+time.Duration(random.Int64N(int64(time.Hour)))] = false
 		}
 	}
 	var times []time.Duration
@@ -129,8 +129,8 @@ func TestTwoTimersAndStraysAreToldApart(t *testing.T) {
 
 func TestACallAmongOtherRequestsIsNoMiss(t *testing.T) {
 	d := newDriver()
-	for n := range time.Duration(4) {
-		d.call(n*10*time.Minute + s)
+	for n := range 4 {
+		d.call(time.Duration(n)*10*time.Minute + s)
 	}
 	for at := 35 * time.Minute; at < 95*time.Minute; at += s {
 		d.call(at)
@@ -246,8 +246,8 @@ func TestAStandbyKeepsTheCallsThatCameAfterTheRecord(t *testing.T) {
 
 func TestCallsThatNobodyWatchedForAreNoMisses(t *testing.T) {
 	old := newDriver()
-	for n := range time.Duration(4) {
-		old.call((n + 1) * time.Hour)
+	for n := range 4 {
+		old.call(time.Duration(n+1) * time.Hour)
 	}
 	d := newDriver()
 	d.Restore(30*time.Hour+time.Minute, old.Memory(old.now))
@@ -258,10 +258,36 @@ func TestCallsThatNobodyWatchedForAreNoMisses(t *testing.T) {
 
 func TestAForecastDoesNotAllocate(t *testing.T) {
 	d := newDriver()
-	for n := range time.Duration(4) {
-		d.call((n + 1) * time.Hour)
+	for n := range 4 {
+		d.call(time.Duration(n+1) * time.Hour)
 	}
 	if n := testing.AllocsPerRun(100, func() { d.step(d.now + s) }); n > 0 {
 		t.Errorf("%v allocations", n)
 	}
+}
+
+// Whoever may edit a Deployment may write its record.
+func TestAnySoundMemoryCanBeFollowed(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		series := func() (out Series) {
+			events := func() (all []Event) {
+				for at, n := -drawDuration(t, 0, 500*week, "age"), rapid.IntRange(2, 5).Draw(t, "events"); len(all) < n; at += drawDuration(t, 0, week, "gap") {
+					all = append(all, Event{At: min(at, 0), Pods: rapid.Int32Range(1, mostPods).Draw(t, "pods")})
+				}
+				return all
+			}
+			p := Pattern{Events: events(), Period: drawDuration(t, leastPeriod/2, week, "period"), Cycle: rapid.Int32Range(1, 9).Draw(t, "cycle"), Spare: 2}
+			copy(p.Absent[:], rapid.SliceOfN(rapid.Uint8Range(0, 3), 7, 7).Draw(t, "absent"))
+			return Series{Patterns: []Pattern{p}, Strays: events()}
+		}
+		d, m := newDriver(), &Memory{Calls: series(), Rushes: series()}
+		if d.Restore(0, m); !m.Sound() {
+			t.Fatalf("%+v is not sound", m)
+		}
+		for d.step(0); d.now < time.Hour; {
+			if d.call(d.now + drawDuration(t, quiet, 10*time.Minute, "call")); d.last.Until <= d.now {
+				t.Fatalf("at %v it asks to be woken at %v", d.now, d.last.Until)
+			}
+		}
+	})
 }

@@ -33,9 +33,9 @@ func (r *rises) observe(now time.Duration, pods float64) (rush Event, found bool
 			r.onset, r.minutes = r.at, [len(r.minutes)]float64{}
 		}
 		until, excess := now, r.pods-r.level-max(r.level, 1)/2
-		minute := (r.at - r.onset) / time.Minute
+		minute := int((r.at - r.onset) / time.Minute)
 		if r.sum > 0 || excess > 0 {
-			until = min(now, r.onset+(minute+1)*time.Minute)
+			until = min(now, r.onset+time.Duration(minute+1)*time.Minute)
 		}
 		passed := until - r.at
 		r.at, r.sum = until, max(0, r.sum+excess*passed.Seconds())

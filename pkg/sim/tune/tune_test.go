@@ -124,8 +124,8 @@ func BenchmarkSimulate(b *testing.B) {
 func TestPrewarmIsTriedOnlyWhereTheTraceHasAPattern(t *testing.T) {
 	service, busy := setUp(5*time.Minute, nil)
 	timer := &sim.Scenario{Slots: 4, StartTime: 15 * time.Second, StopTime: sim.DefaultStopTime}
-	for n := range time.Duration(20) {
-		timer.Requests = append(timer.Requests, trace.Request{Arrival: n * 15 * time.Minute, Duration: time.Second})
+	for n := range 20 {
+		timer.Requests = append(timer.Requests, trace.Request{Arrival: time.Duration(n) * 15 * time.Minute, Duration: time.Second})
 	}
 	for scenario, want := range map[*sim.Scenario]bool{timer: true, busy: false} {
 		best := answer(t, Job{Service: service, Scenario: scenario, Goal: Goal{Measure: "mean", Seconds: 3}}).Headroom.Best
