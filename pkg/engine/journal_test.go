@@ -87,7 +87,7 @@ func TestOnlyTheLeaderHasASnapshot(t *testing.T) {
 		time.Sleep(300 * time.Millisecond)
 
 		s, ok := leader.Snapshot(shop, api.uid)
-		if left := time.Until(s.HeldUntil); !ok || s.Plan.Replicas != 3 || s.DataAge != 300*time.Millisecond || left < 58*time.Minute || left > time.Hour {
+		if left := time.Until(s.Origin.Add(s.Plan.Decision.HeldUntil)); !ok || s.Plan.Replicas != 3 || s.DataAge != 300*time.Millisecond || left < 58*time.Minute || left > time.Hour {
 			t.Errorf("leader: %v, %d pods, data %v old, held for %v", ok, s.Plan.Replicas, s.DataAge, left)
 		}
 		if _, ok := standby.Snapshot(shop, api.uid); ok {

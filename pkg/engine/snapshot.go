@@ -21,9 +21,6 @@ func (e *Engine) Snapshot(key Key, uid types.UID) (explain.Facts, bool) {
 	if load, several := r.service.state.Load(); several {
 		s.ServiceLoad = load
 	}
-	if until := r.Plan.Decision.HeldUntil; until > 0 {
-		s.HeldUntil = c.Wall.Add(until - c.Now)
-	}
 	if s.Plan.Asleep && s.Plan.Gap == scaler.Unsettled {
 		s.Plan.Gap = scaler.NoGap // It ends by itself, but a sleeping Revision takes no step to notice.
 	}

@@ -18,8 +18,6 @@ type Facts struct {
 	ServiceLoad float64
 	// Origin is when the Plan's times begin, on the wall clock.
 	Origin time.Time
-	// HeldUntil is Plan.Decision.HeldUntil on the wall clock; zero with no delay at work.
-	HeldUntil time.Time
 	// DataAge is the age of the newest word of the load, or with a source
 	// missing, of the last full one. Silence from every source is current.
 	DataAge time.Duration

@@ -38,7 +38,7 @@ func (f *Facts) Steps() []Step {
 	}
 	add(d.DelayedBy, d.Delayed, f.hold())
 	if d.DelayedBy == rules.ByUpDelay || d.DelayedBy == rules.ByDownDelay {
-		until := f.HeldUntil.Add(time.Second - 1).Truncate(time.Second).UTC()
+		until := f.Origin.Add(d.HeldUntil + time.Second - 1).Truncate(time.Second).UTC()
 		steps[len(steps)-1].Until = &until
 	}
 	add(d.LimitedBy, d.Limited, f.limit())

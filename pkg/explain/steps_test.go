@@ -71,7 +71,7 @@ func (s story) facts() *Facts {
 			sc.Scaled(now, plan.Replicas)
 		}
 	}
-	return &Facts{Settings: settings, World: s.world, Plan: *plan, HeldUntil: noon.Add(plan.Decision.HeldUntil)}
+	return &Facts{Settings: settings, World: s.world, Plan: *plan, Origin: noon}
 }
 
 func TestSteps(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 const (
 	// DefaultStopTime is how long Serving's queue-proxy keeps a deleted pod alive.
-	DefaultStopTime = 30 * time.Second
+	DefaultStopTime = observe.DrainTime
 	// MaxPods and MaxLoad bound the memory of a run.
 	MaxPods = 2_000_000
 	MaxLoad = 1_000_000

@@ -4,12 +4,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/wait"
 )
 
 const (
-	// drainTime is how long Serving's queue-proxy keeps a deleted pod, at the least.
-	drainTime = 30 * time.Second
 	// rateMemory is about how many busy seconds the rate of completions rests on.
 	rateMemory = 600
 )
@@ -83,7 +82,7 @@ func (m *Model) scale(now time.Duration, s Second) {
 	for len(m.starting) > 0 && now-m.starting[0].at >= s.StartTime {
 		m.ready, m.starting = m.ready+m.starting[0].pods, m.starting[1:]
 	}
-	m.terminating = slices.DeleteFunc(m.terminating, func(b batch) bool { return now-b.at >= drainTime })
+	m.terminating = slices.DeleteFunc(m.terminating, func(b batch) bool { return now-b.at >= observe.DrainTime })
 }
 
 // serve returns the requests in flight, given room for so many at once.

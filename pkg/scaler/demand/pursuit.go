@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
 
 const (
@@ -44,7 +45,7 @@ func (m *Meter) Pursue(startTime time.Duration) {
 	}
 	p := m.pursuit
 	if p.startTime = startTime; startTime == 0 {
-		p.startTime = assumedStart
+		p.startTime = observe.AssumedStart
 	}
 	if p.goal != g {
 		*p = pursuit{goal: g, learned: p.memory(), startTime: p.startTime}

@@ -3,11 +3,11 @@ package demand
 import (
 	"cmp"
 	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
 
 const (
-	// assumedStart stands for a start time that has not been measured.
-	assumedStart = time.Minute
 	// longestStart keeps one long wait for a node from shaping demand for hours.
 	longestStart = 10 * time.Minute
 )
@@ -38,7 +38,7 @@ func (p *supply) tick() {
 }
 
 func (p *supply) startSeconds() float64 {
-	return min(cmp.Or(p.startTime, assumedStart), longestStart).Seconds()
+	return min(cmp.Or(p.startTime, observe.AssumedStart), longestStart).Seconds()
 }
 
 // replaceSeconds is how long requests are known to have to wait for a pod that

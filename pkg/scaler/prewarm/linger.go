@@ -3,6 +3,8 @@ package prewarm
 import (
 	"math"
 	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
 
 const (
@@ -37,7 +39,7 @@ func chooseLinger(strays []Event) (best linger) {
 			}
 			l.gaps, idle, cost = l.gaps+1, idle+gap-heldAnyway, cost+min(gap, keep)-heldAnyway
 			if gap <= keep {
-				l.returned, cost = l.returned+1, cost-drainTime
+				l.returned, cost = l.returned+1, cost-observe.DrainTime
 			}
 		}
 		byChance := -math.Expm1(-(keep - heldAnyway).Seconds() * hurry * float64(l.gaps) / idle.Seconds())

@@ -14,6 +14,8 @@ import (
 	"cmp"
 	"math"
 	"time"
+
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
 
 const (
@@ -24,14 +26,10 @@ const (
 
 	// quiet is the silence after which a request is a call of its own.
 	quiet = 5 * time.Second
-	// assumedStart stands for a start time that is not measured.
-	assumedStart = time.Minute
 	// leadMargin is for a caller that is a little early, and for the ingress to learn of a pod.
 	leadMargin = 10 * time.Second
 	// lateMargin is for one that is late.
 	lateMargin = 20 * time.Second
-	// drainTime is how long Serving's queue-proxy keeps a deleted pod.
-	drainTime = 30 * time.Second
 )
 
 // Traffic is a Service's at one moment.
@@ -127,11 +125,13 @@ type Forecast struct {
 
 // Stay is how long before they are wanted pods should rather stay than go: a
 // pod that is replaced any sooner saves less than it takes to drain and to start.
-func Stay(startTime time.Duration) time.Duration { return drainTime + cmp.Or(startTime, assumedStart) }
+func Stay(startTime time.Duration) time.Duration {
+	return observe.DrainTime + cmp.Or(startTime, observe.AssumedStart)
+}
 
 // Forecast is for pods that take startTime to become ready; 0 is not measured. It expects a Return only if lingers is set.
 func (l *Learner) Forecast(now, startTime time.Duration, lingers bool) Forecast {
-	f, start := Forecast{Until: Never}, cmp.Or(startTime, assumedStart)
+	f, start := Forecast{Until: Never}, cmp.Or(startTime, observe.AssumedStart)
 	for _, s := range [...]*series{&l.calls, &l.rushes} {
 		for i := range s.Patterns {
 			f.Until = min(f.Until, s.closes(&s.Patterns[i]))

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/allocate"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
 
 // Stage is a Revision's part in a rollout. The values appear in conditions and JSON.
@@ -110,6 +111,6 @@ func (r *Rollout) advise(m *Member, budget allocate.Allowance) {
 // one: half as long again as it takes each to drain, and its replacement to start.
 func Advise(pods int32, startTime time.Duration) time.Duration {
 	const most = 1000
-	each := (drainTime + min(startTime, time.Hour)) * 3 / 2
+	each := (observe.DrainTime + min(startTime, time.Hour)) * 3 / 2
 	return (time.Duration(min(pods, most))*each + time.Minute - 1).Truncate(time.Minute)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 )
 
@@ -97,7 +98,7 @@ func (r *Rollout) ahead(m *Member) float64 {
 	}
 	// Serving's steps are whole percentages.
 	const step = 0.01
-	lead := max(m.coming*m.StartTime.Seconds(), (m.coming-m.present)*(m.StartTime+drainTime).Seconds())
+	lead := max(m.coming*m.StartTime.Seconds(), (m.coming-m.present)*(m.StartTime+observe.DrainTime).Seconds())
 	return min(m.coming, m.present+step+lead/r.route.Duration.Seconds())
 }
 

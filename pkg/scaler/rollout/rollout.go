@@ -19,8 +19,6 @@ import (
 const (
 	// RouteLag is how long requests may still come to a Revision after the last one did.
 	RouteLag = 30 * time.Second
-	// drainTime is how long Serving's queue-proxy keeps a deleted pod alive.
-	drainTime = 30 * time.Second
 )
 
 // Rollout follows a Service's Revisions. Each step calls Observe, Advance,
