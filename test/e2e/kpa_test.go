@@ -16,7 +16,7 @@ func TestKPAServiceSleepsAndWakes(t *testing.T) {
 	svc := rig.New(t).Service("stock").KPA().CreateAwake()
 	first := svc.Get("")
 
-	svc.Revision.WaitPods(0)
+	svc.Revision.WaitNoPod()
 	load := svc.Hold(1)
 	woken := load.WaitServed(1)[0]
 	svc.Revision.WaitPods(1)

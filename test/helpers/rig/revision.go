@@ -106,6 +106,13 @@ func (v *Revision) WaitPods(n int) {
 	})
 }
 
+// WaitNoPod waits until the last pod has gone. One that is terminating answers until the activator has heard of that.
+func (v *Revision) WaitNoPod() {
+	v.rig.T.Helper()
+	v.WaitPods(0)
+	v.rig.Eventually(v.Name+" with no pod left", func() error { return Equal(len(v.Pods()), 0) })
+}
+
 // StaysAt fails the test unless the Deployment asks for n pods now, and for no other number during d.
 func (v *Revision) StaysAt(n int, d time.Duration) {
 	v.rig.T.Helper()
