@@ -6,49 +6,45 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
 ---
+# What the controller reads, whether it scales or only observes.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: headroom-controller
+  name: headroom-controller-read
   labels:
     app.kubernetes.io/name: headroom
 rules:
   - apiGroups: [autoscaling.internal.knative.dev]
     resources: [podautoscalers]
     verbs: [get, list, watch]
-  # Some clusters ask for finalizers before an object may be given an owner.
-  - apiGroups: [autoscaling.internal.knative.dev]
-    resources: [podautoscalers/status, podautoscalers/finalizers]
-    verbs: [update]
   - apiGroups: [networking.internal.knative.dev]
     resources: [serverlessservices]
-    verbs: [list, watch, create, update]
-  - apiGroups: [serving.knative.dev]
-    resources: [revisions, routes]
     verbs: [list, watch]
-  # The count and its record go in one patch, which the scale subresource cannot carry.
+  - apiGroups: [serving.knative.dev]
+    resources: [services, revisions, routes]
+    verbs: [list, watch]
   - apiGroups: [apps]
     resources: [deployments]
-    verbs: [get, list, watch, patch]
-  # patch is for pod-deletion-cost.
+    verbs: [get, list, watch]
+  # A namespace's annotations are its Revisions' defaults.
   - apiGroups: [""]
-    resources: [pods]
-    verbs: [list, watch, patch]
+    resources: [pods, namespaces]
+    verbs: [list, watch]
   # For the metric cpu.
   - apiGroups: [metrics.k8s.io]
     resources: [pods]
     verbs: [list]
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [create, patch]
+  - apiGroups: [scaling.headroom.dev]
+    resources: [scaleoverrides, scalebudgets]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: headroom-controller
+  name: headroom-controller-read
   labels:
     app.kubernetes.io/name: headroom
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-controller}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-controller-read}
 subjects:
   - {kind: ServiceAccount, name: headroom-controller, namespace: headroom-system}
 ---
@@ -60,9 +56,10 @@ metadata:
   labels:
     app.kubernetes.io/name: headroom
 rules:
+  # It reads its settings, and stores each namespace's usage.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, create, update]

@@ -6,15 +6,8 @@ metadata:
     app.kubernetes.io/name: headroom
 rules:
   - apiGroups: [scaling.headroom.dev]
-    resources: [scaleoverrides, scalebudgets]
-    verbs: [list, watch]
-  - apiGroups: [scaling.headroom.dev]
     resources: [scaleoverrides/status, scalebudgets/status]
     verbs: [update]
-  # For their labels and traffic splits.
-  - apiGroups: [serving.knative.dev]
-    resources: [services]
-    verbs: [list, watch]
   # For min-scale and max-scale on Revisions of the KPA and HPA classes.
   - apiGroups: [serving.knative.dev]
     resources: [revisions]

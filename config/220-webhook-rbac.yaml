@@ -27,6 +27,10 @@ rules:
     resources: [configmaps]
     resourceNames: [config-autoscaler, config-deployment]
     verbs: [list, watch]
+  # A namespace's annotations are its Revisions' defaults.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

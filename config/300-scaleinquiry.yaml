@@ -56,6 +56,10 @@ spec:
                   one follows.
                 maxLength: 253
                 type: string
+              compare:
+                description: Compare asks for each Service's usage under Headroom
+                  beside that under another autoscaler.
+                type: boolean
               scrape:
                 description: Scrape asks the controller to try reading each Revision's
                   pods.
@@ -69,6 +73,20 @@ spec:
               sinceSeconds:
                 description: SinceSeconds asks for the changes of count in this many
                   seconds before now.
+                format: int32
+                maximum: 604800
+                minimum: 0
+                type: integer
+              stepSeconds:
+                description: StepSeconds asks for the usage over time too, in steps
+                  of this length.
+                format: int32
+                maximum: 604800
+                minimum: 60
+                type: integer
+              untilSeconds:
+                description: UntilSeconds ends the usage this many seconds before
+                  now.
                 format: int32
                 maximum: 604800
                 minimum: 0

@@ -42,3 +42,19 @@ spec:
     app: headroom-relay
   ports:
     - {name: tcp-feed, port: 8081}
+---
+# It is headless, because each relay must be scraped.
+apiVersion: v1
+kind: Service
+metadata:
+  name: headroom-relay-metrics
+  namespace: knative-serving
+  labels:
+    app.kubernetes.io/name: headroom
+    app.kubernetes.io/component: metrics
+spec:
+  clusterIP: None
+  selector:
+    app: headroom-relay
+  ports:
+    - {name: http-metrics, port: 9091}

@@ -37,6 +37,9 @@ spec:
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             - name: SERVING_NAMESPACE
               value: knative-serving
+            # The chart sets observe here, and then leaves out every right to write.
+            - name: MODE
+              value: full
             # Knative's library would exit below 1.33. Headroom runs wherever Serving does.
             - name: KUBERNETES_MIN_VERSION
               value: v1.0.0

@@ -1,4 +1,4 @@
-# Both are headless, because each pod must be scraped: a Revision's series come
+# It is headless, because each pod must be scraped: a Revision's series come
 # from whichever controller leads its namespace.
 apiVersion: v1
 kind: Service
@@ -14,18 +14,3 @@ spec:
     app: headroom-controller
   ports:
     - {name: http-metrics, port: 9090}
----
-apiVersion: v1
-kind: Service
-metadata:
-  name: headroom-relay-metrics
-  namespace: knative-serving
-  labels:
-    app.kubernetes.io/name: headroom
-    app.kubernetes.io/component: metrics
-spec:
-  clusterIP: None
-  selector:
-    app: headroom-relay
-  ports:
-    - {name: http-metrics, port: 9091}

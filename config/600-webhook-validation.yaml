@@ -29,3 +29,38 @@ webhooks:
     matchConditions:
       - name: not-serving-itself
         expression: request.userInfo.username != 'system:serviceaccount:knative-serving:controller'
+  - name: namespace-defaults.validation.webhook.scaling.headroom.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: headroom-system, name: headroom-webhook, path: /validate}
+    failurePolicy: Ignore
+    timeoutSeconds: 2
+    sideEffects: None
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [namespaces]
+        operations: [CREATE, UPDATE]
+        scope: Cluster
+    matchConditions:
+      - name: has-defaults
+        expression: object.metadata.?annotations.orValue({}).exists(key, key.startsWith('autoscaling.knative'))
+  - name: cluster-defaults.validation.webhook.scaling.headroom.dev
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: {namespace: headroom-system, name: headroom-webhook, path: /validate}
+    failurePolicy: Ignore
+    timeoutSeconds: 2
+    sideEffects: None
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [configmaps]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: headroom-system
+    matchConditions:
+      - name: is-config-defaults
+        expression: request.name == 'config-defaults'

@@ -26,10 +26,11 @@ func main() {
 	ctx = sharedmain.WithHADisabled(ctx)
 	// At level info the library logs every request in full.
 	ctx = logging.WithConfig(ctx, &logging.Config{LoggingLevel: map[string]zapcore.Level{"webhook": zapcore.WarnLevel}})
+	var shared admission.Shared
 	sharedmain.MainWithContext(ctx, "webhook",
 		certificates.NewController,
-		admission.NewValidator,
-		admission.NewBooster,
+		shared.NewValidator,
+		shared.NewBooster,
 		admission.NewSelectorKeeper,
 	)
 }

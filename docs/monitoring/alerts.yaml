@@ -116,7 +116,7 @@ groups:
           summary: "The relay is dropping reports on their way to the {{ $labels.destination }}."
 
       - alert: HeadroomDown
-        expr: absent(headroom_activators_ready)
+        expr: absent(headroom_relays_connected)
         for: 2m
         labels: {severity: critical}
         annotations:

@@ -42,6 +42,7 @@ type booster struct {
 
 	// ownNamespaces are Serving's and ours.
 	ownNamespaces    [2]string
+	defaults         func(namespace string) annotation.Defaults
 	config           func() (boost.Config, error)
 	progressDeadline func() time.Duration
 	canResize        func() bool
@@ -65,7 +66,7 @@ func (b *booster) admit(ctx context.Context, req *admissionv1.AdmissionRequest) 
 			b.recorder.Event(revision, corev1.EventTypeWarning, reason, message)
 		}
 	}
-	want, problems := annotation.ResolveBoost(revision.Annotations)
+	want, problems := annotation.ResolveBoost(revision.Annotations, b.defaults(req.Namespace))
 	for _, p := range problems {
 		warn(reasonBadValue, p.Message)
 	}

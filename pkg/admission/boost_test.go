@@ -62,6 +62,7 @@ func newFixture(t testing.TB) *fixture {
 		quotas: corelisters.NewResourceQuotaLister(f.quotas), recorder: f.events, ownNamespaces: [2]string{"knative-serving", "headroom-system"},
 		config:           func() (boost.Config, error) { return boost.Config{}, nil },
 		progressDeadline: func() time.Duration { return 10 * time.Minute },
+		defaults:         noDefaults,
 		canResize:        func() bool { return true },
 	}
 	f.req = &admissionv1.AdmissionRequest{Kind: metav1.GroupVersionKind{Version: "v1", Kind: "Pod"}, Namespace: "ns", Operation: admissionv1.Create}

@@ -29,7 +29,7 @@ import (
 )
 
 // NewBooster returns the webhook that raises the CPU of starting pods.
-func NewBooster(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+func (s *Shared) NewBooster(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 	kube := kubeclient.Get(ctx)
 	core := informers.NewSharedInformerFactory(kube, 0).Core().V1()
 	revisions := servinginformers.NewSharedInformerFactoryWithOptions(servingclient.Get(ctx), 0,
@@ -49,6 +49,7 @@ func NewBooster(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 		recorder:    broadcaster.NewRecorder(servingscheme.Scheme, corev1.EventSource{Component: "headroom-webhook"}),
 
 		ownNamespaces:    [2]string{wiring.ServingNamespace(), system.Namespace()},
+		defaults:         s.defaults(ctx).Of,
 		progressDeadline: func() time.Duration { return deployments().ProgressDeadline },
 		canResize:        watchResize(ctx, kube.Discovery()),
 		config: func() (boost.Config, error) {

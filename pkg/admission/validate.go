@@ -8,6 +8,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
@@ -36,13 +37,19 @@ var checks = map[schema.GroupKind]check{
 	{Group: serving.GroupName, Kind: "Configuration"}: checkAnnotations,
 	{Group: serving.GroupName, Kind: "Revision"}:      checkAnnotations,
 
+	{Kind: "Namespace"}: checkDefaults(func(n *corev1.Namespace) map[string]string { return annotation.NamespaceDefaults(n.Annotations) }),
+	{Kind: "ConfigMap"}: checkDefaults(func(c *corev1.ConfigMap) map[string]string { return annotation.ClusterDefaults(c.Data) }),
+
 	{Group: v1alpha1.SchemeGroupVersion.Group, Kind: "ScaleOverride"}: reviewed(override.Review),
 	{Group: v1alpha1.SchemeGroupVersion.Group, Kind: "ScaleBudget"}:   reviewed(override.ReviewBudget),
 }
 
 // NewValidator returns the webhook that refuses bad settings.
-func NewValidator(ctx context.Context, _ configmap.Watcher) *controller.Impl {
-	v := validator{autoscaler: watchServing(ctx, asconfig.ConfigName, annotation.DefaultCluster().Autoscaler, asconfig.NewConfigFromMap)}
+func (s *Shared) NewValidator(ctx context.Context, _ configmap.Watcher) *controller.Impl {
+	v := validator{
+		autoscaler: watchServing(ctx, asconfig.ConfigName, annotation.DefaultCluster().Autoscaler, asconfig.NewConfigFromMap),
+		defaults:   s.defaults(ctx).Of,
+	}
 	r := &registration{name: "validation.webhook.scaling.headroom.dev", path: "/validate", admit: v.admit}
 	r.trust = trusting(kubeclient.Get(ctx).AdmissionregistrationV1().ValidatingWebhookConfigurations(), r.name, validatingWebhooks)
 	return r.start(ctx, named(ctx, "", r.name).Admissionregistration().V1().ValidatingWebhookConfigurations().Informer())
@@ -50,6 +57,7 @@ func NewValidator(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 
 type validator struct {
 	autoscaler func() *autoscalerconfig.Config
+	defaults   func(namespace string) annotation.Defaults
 }
 
 func (v validator) admit(ctx context.Context, req *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
@@ -57,7 +65,7 @@ func (v validator) admit(ctx context.Context, req *admissionv1.AdmissionRequest)
 	if check == nil || req.SubResource != "" || req.Operation != admissionv1.Create && req.Operation != admissionv1.Update {
 		return allow()
 	}
-	found, err := check(req, annotation.Cluster{Autoscaler: v.autoscaler()})
+	found, err := check(req, annotation.Cluster{Defaults: v.defaults(req.Namespace), Autoscaler: v.autoscaler()})
 	if err != nil {
 		logging.FromContext(ctx).Warnw("Admitting an object that cannot be read", "error", err)
 		return allow("Headroom did not check this object: " + err.Error())

@@ -82,7 +82,7 @@ func TestValidation(t *testing.T) {
 			if tc.before != "" {
 				before = object(tc.kind, tc.owner, tc.before)
 			}
-			v := validator{autoscaler: func() *autoscalerconfig.Config { return config }}
+			v := validator{defaults: noDefaults, autoscaler: func() *autoscalerconfig.Config { return config }}
 			got := v.admit(t.Context(), request(tc.kind, before, object(tc.kind, tc.owner, tc.after)))
 
 			if got.Allowed != (tc.refusal == "") || !got.Allowed && !strings.Contains(got.Result.Message, tc.refusal) {
@@ -96,7 +96,7 @@ func TestValidation(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsAdmitted(t *testing.T) {
-	v := validator{autoscaler: func() *autoscalerconfig.Config { return annotation.DefaultCluster().Autoscaler }}
+	v := validator{defaults: noDefaults, autoscaler: func() *autoscalerconfig.Config { return annotation.DefaultCluster().Autoscaler }}
 	for _, req := range []*admissionv1.AdmissionRequest{
 		request("Service", "", `{"spec": {"template": []}}`), request("Service", "", `{}`), request("Route", "", `{}`),
 	} {

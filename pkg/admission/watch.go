@@ -12,10 +12,23 @@ import (
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
+	"knative.dev/pkg/system"
 
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/defaults"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
 	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
+
+// Shared is the caches that the webhooks of a process have in common. The zero value is ready for use.
+type Shared struct{ inherited *defaults.Tracker }
+
+// defaults is for the constructors, which run one after another.
+func (s *Shared) defaults(ctx context.Context) *defaults.Tracker {
+	if s.inherited == nil {
+		s.inherited = defaults.Start(ctx, kubeclient.Get(ctx), system.Namespace(), nil)
+	}
+	return s.inherited
+}
 
 // watchServing follows one of Serving's ConfigMaps. As in Serving, a bad edit
 // leaves the last good value in force.

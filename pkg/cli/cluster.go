@@ -17,8 +17,6 @@ import (
 	scalingclient "github.com/headroom-autoscaler/headroom/pkg/client/clientset/versioned/typed/scaling/v1alpha1"
 )
 
-const systemNamespace = "headroom-system"
-
 // connection is the clients of every command that needs a cluster.
 type connection struct {
 	handover.Cluster
@@ -54,7 +52,7 @@ func connectAloud(kube *genericclioptions.ConfigFlags, progress, warnings io.Wri
 	// These fail only where the first does.
 	c.Serving, c.dynamic, c.scaling = servingclient.NewForConfigOrDie(config), dynamic.NewForConfigOrDie(config), scalingclient.NewForConfigOrDie(config)
 	c.inquirer = &inquire.Client{
-		Inquiries: c.scaling, PodAutoscalers: c.Serving.AutoscalingV1alpha1(), Events: c.Kube.CoreV1(),
+		Inquiries: c.scaling, PodAutoscalers: c.Serving.AutoscalingV1alpha1(), Events: c.Kube.CoreV1(), Namespaces: c.Kube.CoreV1(),
 		Timeout: cmp.Or(config.Timeout, inquire.DefaultTimeout),
 	}
 	var mu sync.Mutex

@@ -8,6 +8,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/checkup"
 	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -32,7 +33,7 @@ a check fails. A check that you lack the rights for is skipped.`,
 		}
 		doctor := checkup.Doctor{
 			Kube: c.Kube, Serving: c.Serving, Dynamic: c.dynamic, Inquirer: c.inquirer,
-			SystemNamespace: systemNamespace, ServingNamespace: *servingNamespace, Namespace: c.namespace, AllNamespaces: !c.named,
+			SystemNamespace: wiring.SystemNamespace, ServingNamespace: *servingNamespace, Namespace: c.namespace, AllNamespaces: !c.named,
 		}
 		results, err := doctor.Run(cmd.Context())
 		if err != nil {

@@ -68,6 +68,7 @@ func (a *scriptedAPI) handler() http.Handler {
 		return []byte("{}")
 	})
 	list := func(r *http.Request, namespace string) []byte { return a.read(namespace, r.PathValue("resource")) }
+	handle("GET /api/v1/{resource}", list)
 	handle("GET /api/v1/namespaces/{namespace}/{resource}", list)
 	handle("GET /apis/autoscaling.internal.knative.dev/v1alpha1/namespaces/{namespace}/{resource}", list)
 	handle("GET /apis/autoscaling.internal.knative.dev/v1alpha1/{resource}", list)

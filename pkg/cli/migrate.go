@@ -43,6 +43,9 @@ If it is interrupted, run it again.`,
 		Example: `  # See what would change
   kn-headroom migrate shop --to headroom --dry-run
 
+  # Move it, with a setting that advise has named
+  kn-headroom migrate shop --to headroom --annotation prewarm=true
+
   # Go back
   kn-headroom migrate shop --to kpa
 
@@ -54,6 +57,7 @@ If it is interrupted, run it again.`,
 	to := flags.String("to", "", "Class to move to: headroom or kpa")
 	flags.BoolVar(&m.dryRun, "dry-run", false, "Show the changes and have the cluster check them, but make none")
 	flags.BoolVar(&m.options.KeepTemplates, "keep-template", false, "Move the Revisions alone, and make no new one")
+	settings := flags.StringArray("annotation", nil, "Autoscaling annotation to set with the move, as in prewarm=true; may be repeated")
 	flags.BoolVar(&m.force, "force", false, "Move to the KPA although it cannot scale on the Service's metric")
 	flags.Var((*typedDuration)(&m.timeout), "timeout", "Longest wait for a Revision to move or to become ready")
 	_ = cmd.RegisterFlagCompletionFunc("to", cobra.FixedCompletions([]string{"headroom", "kpa"}, cobra.ShellCompDirectiveNoFileComp))
@@ -64,6 +68,9 @@ If it is interrupted, run it again.`,
 			return err
 		}
 		if m.options.To, err = parseClass(*to); err != nil {
+			return err
+		}
+		if m.options.Set, err = parseSettings(*settings, m.options.To); err != nil {
 			return err
 		}
 		if m.timeout <= 0 {
@@ -91,6 +98,28 @@ func parseClass(text string) (string, error) {
 	return "", fmt.Errorf("--to %q: use headroom or kpa", text)
 }
 
+// parseSettings takes keys with or without their prefix. The plan checks the values.
+func parseSettings(pairs []string, class string) (map[string]string, error) {
+	if len(pairs) > 0 && class != annotation.Class {
+		return nil, errors.New("--annotation goes with --to headroom")
+	}
+	settings := map[string]string{}
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		key := annotation.Prefix + strings.TrimPrefix(strings.TrimSpace(name), annotation.Prefix)
+		switch {
+		case !ok:
+			return nil, fmt.Errorf("--annotation %q: write KEY=VALUE, as in prewarm=true", pair)
+		case annotation.Example(key) == "":
+			return nil, fmt.Errorf("--annotation %q: there is no annotation %s", pair, key)
+		case key == autoscaling.ClassAnnotationKey:
+			return nil, fmt.Errorf("--annotation %q: --to sets the class", pair)
+		}
+		settings[key] = value
+	}
+	return settings, nil
+}
+
 func (m *migration) run(ctx context.Context, out io.Writer) error {
 	if err := m.checkServing(ctx); err != nil {
 		return err
@@ -106,6 +135,7 @@ func (m *migration) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	m.NoteShortages(ctx, plan)
+	m.NoteDefaults(ctx, plan)
 	if err := m.show(out, plan); err != nil {
 		return err
 	}
@@ -167,6 +197,8 @@ func (m *migration) check(ctx context.Context, plan *handover.Plan) error {
 		return errors.New("this cluster does not have Headroom; install it first")
 	case err != nil:
 		return fmt.Errorf("%w; see 'kn-headroom doctor'", err)
+	case answer.Observing():
+		return errors.New("the Headroom in this cluster only observes; first " + fullModeFirst)
 	case answer.Controller == nil || answer.Controller.Activators == 0 || answer.Controller.Unheard > 0:
 		return errors.New("the Headroom controller does not hear every activator; see 'kn-headroom doctor'")
 	}

@@ -5,10 +5,10 @@
 //	subject   the Service and overrides that simulate and tune read
 //	live      a Service and its start time, from a cluster
 //	history   its traffic, from Prometheus
-//	inquire   live figures for explain, list, usage, doctor and migrate
+//	inquire   live figures for explain, list, usage, advise, doctor and migrate
 //	checkup   doctor's checks
 //	handover  migrate's plan, and carrying it out
-//	removal   uninstall's steps
+//	removal   the steps of uninstall and detach
 package cli
 
 import (
@@ -75,6 +75,7 @@ func newRootCommand() *cobra.Command {
 		&cobra.Group{ID: groupCluster, Title: "Commands for a cluster:"},
 	)
 	root.AddCommand(newLintCommand(), newSimulateCommand(), newTuneCommand(), newVersionCommand())
-	root.AddCommand(newDoctorCommand(), newExplainCommand(), newListCommand(), newMigrateCommand(), newOverrideCommand(), newUninstallCommand(), newUsageCommand())
+	root.AddCommand(newAdviseCommand(), newDetachCommand(), newDoctorCommand(), newExplainCommand(), newListCommand())
+	root.AddCommand(newMigrateCommand(), newOverrideCommand(), newUninstallCommand(), newUsageCommand())
 	return root
 }

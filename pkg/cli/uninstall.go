@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/removal"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
 type uninstallation struct {
@@ -36,7 +37,7 @@ If it is interrupted, run it again.`,
   kn-headroom uninstall --yes`,
 		Args: cobra.NoArgs,
 	}
-	u := uninstallation{Remover: removal.Remover{SystemNamespace: systemNamespace, Timeout: defaultMoveTimeout}}
+	u := uninstallation{Remover: removal.Remover{SystemNamespace: wiring.SystemNamespace, Timeout: defaultMoveTimeout}}
 	kube, format, servingNamespace, flags := addKubeFlags(cmd), addOutputFlag(cmd), addServingNamespaceFlag(cmd), cmd.Flags()
 	flags.BoolVar(&u.dryRun, "dry-run", false, "Show the plan, and change nothing")
 	flags.BoolVarP(&u.yes, "yes", "y", false, "Do not ask")

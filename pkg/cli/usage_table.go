@@ -33,7 +33,7 @@ func (u *usageOutput) writeTable(w io.Writer) error {
 	if withGuesses {
 		columns = append(columns, "AVOIDED", "WRONG POD-HOURS")
 	}
-	table := newListing(w, false, columns...)
+	table := newListing(w, u.everywhere, columns...)
 	for i := range u.Rows {
 		row := &u.Rows[i]
 		cells := append(describeUsage(row), splitCells(row.PodHours, cost.FormatHours)...)
@@ -49,33 +49,45 @@ func (u *usageOutput) writeTable(w io.Writer) error {
 		if withGuesses {
 			cells = append(cells, fmt.Sprintf("%.0f", row.ColdStartsAvoided), cost.FormatHours(row.WrongGuessPodHours))
 		}
-		table.row("", cells...)
+		table.row(row.Namespace, cells...)
 	}
 	return table.Flush()
 }
 
 func (u *usageOutput) heading() string {
-	covered := u.Time.Sub(u.From).Round(time.Second)
-	text := fmt.Sprintf("The last %s, from %s", annotation.FormatDuration(covered), u.From.Local().Format(usageTime+" MST"))
+	back, from := u.Time.Sub(u.From).Round(time.Second), u.From.Local().Format(usageTime+" MST")
+	text := fmt.Sprintf("The last %s, from %s", annotation.FormatDuration(back), from)
+	if u.spec.UntilSeconds > 0 {
+		text = fmt.Sprintf("From %s to %s", from, u.To.Local().Format(usageTime))
+	}
 	if u.price.IsSet() {
 		text += ", at " + u.price.String()
 	}
-	if covered < u.since-time.Second {
+	if back < time.Duration(u.spec.SinceSeconds-1)*time.Second {
 		return text + ". The controller has no older data."
 	}
 	return text + "."
 }
 
+func autoscalerName(row *usage.Row) string {
+	if row.Modelled {
+		return row.Class + " (modelled)"
+	}
+	return strings.TrimSuffix(row.Class, ".autoscaling.knative.dev")
+}
+
 // describeUsage gives a row's cells before its hours.
 func describeUsage(row *usage.Row) []string {
-	autoscaler := strings.TrimSuffix(row.Class, ".autoscaling.knative.dev")
-	if row.Modelled {
-		autoscaler += " (modelled)"
-	}
-	var from, mean, p95, response string
+	var from string
 	if !row.From.IsZero() {
 		from = row.From.Local().Format(usageTime)
 	}
+	return append([]string{row.Service, autoscalerName(row), from, fmt.Sprintf("%.0f", row.Requests)}, timeCells(row)...)
+}
+
+// timeCells gives the mean wait, its p95 and the mean response time.
+func timeCells(row *usage.Row) []string {
+	var mean, p95, response string
 	if row.Requests > 0 {
 		mean, p95 = formatWait(row.MeanWaitSeconds), formatWait(row.P95WaitSeconds)
 	}
@@ -85,7 +97,7 @@ func describeUsage(row *usage.Row) []string {
 	if longest := wait.Bounds[len(wait.Bounds)-1]; row.P95WaitSeconds >= longest {
 		p95 = ">" + formatWait(longest)
 	}
-	return []string{row.Service, autoscaler, from, fmt.Sprintf("%.0f", row.Requests), mean, p95, response}
+	return []string{mean, p95, response}
 }
 
 // formatWait claims no more than reports of whole seconds can tell.

@@ -101,12 +101,14 @@ func (r *revision) track(now time.Duration) {
 }
 
 // cause is the reason for writing the present plan.
-func (r *revision) cause() cause {
+func (r *revision) cause() cause { return cause{unique.Make(r.rule()), float32(r.Plan.Load.Newest)} }
+
+func (r *revision) rule() rule {
 	why := rule{reason: r.Plan.Reason}
 	if why.reason == r.Plan.Decision.Reason {
 		why.by = r.Plan.Decision.By
 	}
-	return cause{unique.Make(why), float32(r.Plan.Load.Newest)}
+	return why
 }
 
 // note records the change, if there is one, that a newer view of the Deployment brings.

@@ -15,6 +15,8 @@ import (
 type revision struct {
 	key Key
 	uid types.UID
+	// atZero is set in a Shadow while the real Deployment asks for no pod. Only Follow uses it.
+	atZero bool
 	// service is its Service, whose lock guards all that follows.
 	service *service
 
@@ -36,9 +38,9 @@ type revision struct {
 	recordDue, recordedAt time.Duration
 	outdated              bool
 
-	// ledAt is when this process began to lead it, if leading is set.
-	ledAt         time.Duration
-	leading, gone bool
+	// knownAt is when it was first synced, and ledAt when this process began to lead it, if leading is set.
+	knownAt, ledAt time.Duration
+	leading, gone  bool
 	// active is set while it is among those that its Service steps, and viewed while it has a part in the Service's view.
 	active, viewed bool
 	retry          retry
@@ -58,7 +60,7 @@ type attempt struct {
 }
 
 func newRevision(key Key, o *Observation, c record.Clock) *revision {
-	r := &revision{key: key, uid: o.UID, target: o.Target, recordedAt: c.Now - recordEvery}
+	r := &revision{key: key, uid: o.UID, target: o.Target, knownAt: c.Now, recordedAt: c.Now - recordEvery}
 	r.readRecord(c)
 	r.Name, r.Scaler = key.Name, scaler.Recover(c.Now, o.Settings, o.Found, r.stored.Memory, o.Target.Replicas)
 	return r

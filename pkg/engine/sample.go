@@ -7,6 +7,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/scaler"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 	"github.com/headroom-autoscaler/headroom/pkg/usage"
 )
 
@@ -23,6 +24,11 @@ type Sample struct {
 	StartTime time.Duration
 	// Polled is set if how busy the pods are is known only by asking them, which a standby does not.
 	Polled bool
+	// Rule decided the count, and By is the override or budget behind it.
+	Rule rules.Reason
+	By   string
+	// Followed is for how long this Engine has known the Revision.
+	Followed time.Duration
 }
 
 // Sample reports false for an unknown Revision.
@@ -35,13 +41,16 @@ func (e *Engine) Sample(key Key) (Sample, bool) {
 	defer r.service.mu.Unlock()
 	sizing, traffic := &r.Settings().Sizing, r.Traffic()
 	_, polled := sizing.Polled()
-	working := r.Plan.Working()
-	if load := &r.Plan.Load; load.Found.Believed() > 0 {
-		working = max(working, load.Filling/sizing.Capacity)
+	load := usage.Load{InFlight: traffic.InFlight, Slots: sizing.Slots, Fills: r.Plan.Load.Newest / sizing.Capacity, Working: r.Plan.Working(), Quick: traffic.Quick}
+	if found := r.Plan.Load.Found; found.Believed() > 0 {
+		if load.Working = max(load.Working, r.Plan.Load.Filling/sizing.Capacity); !found.Futile {
+			load.Capacity = found.Capacity
+		}
 	}
+	why := r.rule()
 	return Sample{
 		Epoch: r.trail.id, Traffic: traffic, Guesses: r.Guesses(), Replicas: r.target.Replicas, StartTime: r.World.StartTime,
-		Load:   usage.Load{InFlight: traffic.InFlight, Slots: sizing.Slots, Fills: r.Plan.Load.Newest / sizing.Capacity, Working: working},
+		Load: load, Rule: why.reason, By: why.by, Followed: e.now() - r.knownAt,
 		Polled: polled && sizing.Slots == 0 || slices.ContainsFunc(sizing.Extra, observe.Measure.IsGauge),
 	}, true
 }

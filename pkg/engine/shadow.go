@@ -30,22 +30,23 @@ func NewShadow(readers Readers, logger *zap.SugaredLogger) *Shadow {
 	return &Shadow{New(&dryRun{readers}, logger)}
 }
 
-// Follow takes the place of Sync. Of the Target it reads only Replicas, and
-// only the first time: that is the count to start from.
+// Follow takes the place of Sync. Of the Target it reads only Replicas: that is
+// the count to start from, and shows when the other autoscaler wakes the Revision.
 func (s *Shadow) Follow(key Key, o *Observation) {
 	seen := *o
-	seen.Target, seen.View = Target{Replicas: o.Target.Replicas}, nil
+	seen.Target, seen.View, seen.World.Shadow = Target{Replicas: o.Target.Replicas}, nil, true
 	if r := s.lookup(key); r != nil && r.uid == o.UID {
 		r.service.mu.Lock()
 		seen.Target = r.target
-		if r.Plan.Reason == scaler.ByHandshake {
-			// A pod that never becomes ready is kept until the progress deadline,
-			// and a dry run's never would.
-			seen.World.Ready = max(seen.World.Ready, 1)
+		if (r.atZero || r.World.WokenTo > 0) && o.World.Ready == 0 {
+			seen.World.WokenTo = o.Target.Replicas
 		}
 		r.service.mu.Unlock()
 	}
 	s.Sync(key, &seen)
+	if r := s.lookup(key); r != nil {
+		r.atZero = o.Target.Replicas == 0
+	}
 }
 
 // Knows reports whether a Revision has been followed, and not forgotten since.

@@ -32,6 +32,9 @@ type Answer struct {
 	Usage *usage.Report `json:"usage,omitempty"`
 }
 
+// Observing reports whether the controller that answered only observes.
+func (a *Answer) Observing() bool { return a.Controller != nil && a.Controller.Observing }
+
 // Controller is the process that answered.
 type Controller struct {
 	Version string `json:"version"`
@@ -39,6 +42,8 @@ type Controller struct {
 	// Activators are ready. Unheard ones, ready or not, may hold requests, and their reports do not arrive.
 	Activators int `json:"activators"`
 	Unheard    int `json:"unheard"`
+	// Observing is set on one that only shadows. It hears no activator, and reads the pods alone.
+	Observing bool `json:"observing,omitempty"`
 }
 
 // Mode is Headroom's part in scaling a Revision.
@@ -68,6 +73,8 @@ type Revision struct {
 	// Rule decided the count, or in Shadow mode, Decision.Desired.
 	Rule     string    `json:"rule,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
+	// Defaults are the settings in force that it does not have of its own, nearest first.
+	Defaults []Default `json:"defaults,omitempty"`
 	Problems []Problem `json:"problems,omitempty"`
 	Scrape   *Scrape   `json:"scrape,omitempty"`
 	Changes  []Change  `json:"changes,omitempty"`
@@ -128,6 +135,15 @@ type Step struct {
 	Until *time.Time `json:"until,omitempty"`
 	// Decides is set on the one step that decided the count.
 	Decides bool `json:"decides,omitempty"`
+}
+
+// Default is a setting that a Revision inherits.
+type Default struct {
+	// Key is the annotation's, without its prefix.
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	// Source is "namespace", "cluster", or "trial" for what a shadow tries unasked.
+	Source string `json:"source"`
 }
 
 // Problem is something that the Revision's owner should look at.

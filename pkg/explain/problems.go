@@ -29,7 +29,7 @@ func problemsOf(pa *v1alpha1.PodAutoscaler) (problems []Problem) {
 	if problem, misspelt := annotation.MisspeltClass(pa.Class()); misspelt {
 		return []Problem{{UnknownClass, problem.Message}}
 	}
-	if ModeOf(pa) != Live {
+	if pa.Class() != annotation.Class {
 		return nil // Our conditions outlast a move to another class.
 	}
 	for _, c := range pa.Status.Conditions {

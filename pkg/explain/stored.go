@@ -15,11 +15,11 @@ import (
 const DecidedCondition apis.ConditionType = "Decided"
 
 // ModeOf returns Headroom's part in scaling a PodAutoscaler's Revision.
-func ModeOf(pa *v1alpha1.PodAutoscaler) Mode {
+func ModeOf(pa *v1alpha1.PodAutoscaler, d annotation.Defaults) Mode {
 	switch {
 	case pa.Class() == annotation.Class:
 		return Live
-	case annotation.Shadowed(pa.Annotations):
+	case annotation.Shadowed(pa.Annotations, d):
 		return Shadow
 	}
 	return Other
@@ -34,10 +34,10 @@ func Asks(name string, pa *v1alpha1.PodAutoscaler) bool {
 		name == pa.Labels[InferenceServiceLabel]
 }
 
-// Stored returns what a PodAutoscaler says by itself, with no live figure.
+// Stored returns what a PodAutoscaler says by itself, with no live figure. It cannot tell that a default shadows it.
 func Stored(pa *v1alpha1.PodAutoscaler) Revision {
 	r := Revision{
-		Namespace: pa.Namespace, Name: pa.Name, Class: pa.Class(), Mode: ModeOf(pa),
+		Namespace: pa.Namespace, Name: pa.Name, Class: pa.Class(), Mode: ModeOf(pa, annotation.Defaults{}),
 		Service: cmp.Or(pa.Labels[serving.ServiceLabelKey], pa.Labels[serving.ConfigurationLabelKey]),
 		// Serving also calls a routed Revision unreachable once it has failed.
 		Unrouted: pa.Spec.Reachability == v1alpha1.ReachabilityUnreachable && pa.Status.IsScaleTargetInitialized(),

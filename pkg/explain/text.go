@@ -59,8 +59,16 @@ func (a *Answer) Text(zone *time.Location, history bool) string {
 		}
 		p.line("Unrouted and at zero: %s", display.Some(resting))
 	}
+	if a.Observing() {
+		p.line("")
+		p.line("%s", Estimated)
+	}
 	return p.String()
 }
+
+// Estimated says what an observer cannot see.
+const Estimated = "Headroom only observes, so it cannot see requests that queue in an activator. " +
+	"It estimates those of a wake from zero by the pods that were asked for, and counts no other wait there."
 
 func (p *page) revision(r *Revision) {
 	p.line("%s%s: %s", r.Name, traffic(r), verdict(r))
@@ -82,6 +90,7 @@ func (p *page) revision(r *Revision) {
 	if d := r.Decision; d != nil && d.Prewarm != nil {
 		p.line("  Prewarm: %s", p.expectation(d.Prewarm))
 	}
+	p.defaults(r)
 	p.line("  Pods:    %s", census(&r.Pods))
 	if d := r.Decision; d != nil {
 		p.line("  Data:    %s", freshness(d))
@@ -94,6 +103,25 @@ func (p *page) revision(r *Revision) {
 	}
 	if !r.Listed() {
 		p.line(`  To see what Headroom would do, annotate the Revision with %s=true`, annotation.ShadowKey)
+	}
+}
+
+// defaults has a line for each source.
+func (p *page) defaults(r *Revision) {
+	var pairs []string
+	for i, d := range r.Defaults {
+		if pairs = append(pairs, d.Key+": "+display.Quote(d.Value)); i+1 < len(r.Defaults) && r.Defaults[i+1].Source == d.Source {
+			continue
+		}
+		from := "from the " + d.Source
+		switch d.Source {
+		case annotation.FromNamespace.String():
+			from = "from namespace " + r.Namespace
+		case annotation.OnTrial.String():
+			from = "on trial in the shadow"
+		}
+		p.line("  Default: %s, %s", strings.Join(pairs, ", "), from)
+		pairs = nil
 	}
 }
 

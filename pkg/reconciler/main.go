@@ -18,6 +18,7 @@ import (
 	"knative.dev/pkg/leaderelection"
 	"knative.dev/pkg/system"
 
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/defaults"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/servingconfig"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
@@ -33,8 +34,8 @@ const (
 	startTimeout = 30 * time.Second
 )
 
-// Run runs the controllers under one leader election until ctx ends.
-func Run(ctx context.Context, config *rest.Config, controllers ...shared.Constructor) error {
+// Run runs the controllers under one leader election until ctx ends. base is the cluster's defaults where nobody has written any.
+func Run(ctx context.Context, config *rest.Config, base map[string]string, controllers ...shared.Constructor) error {
 	if config.QPS == 0 {
 		config.QPS = defaultQPS
 	}
@@ -60,7 +61,7 @@ func Run(ctx context.Context, config *rest.Config, controllers ...shared.Constru
 		all = append(all, func(ctx context.Context, _ configmap.Watcher) *controller.Impl {
 			if objects == nil { // Only a constructor is given the context that has the informers.
 				monitor.Follow(ctx, kubeclient.Get(ctx))
-				objects = shared.New(ctx, servingconfig.Start(ctx), monitor, election)
+				objects = shared.New(ctx, servingconfig.Start(ctx), defaults.Start(ctx, kubeclient.Get(ctx), system.Namespace(), base), monitor, election)
 			}
 			impl := construct(ctx, objects)
 			election.Join(impl)
@@ -70,6 +71,7 @@ func Run(ctx context.Context, config *rest.Config, controllers ...shared.Constru
 	// With its HA on, sharedmain would hold an election for each controller.
 	sharedmain.MainWithConfig(sharedmain.WithHADisabled(ctx), component, config, all...)
 	campaign.Wait()
+	objects.Closing.Wait()
 	return nil
 }
 

@@ -21,7 +21,7 @@ func (m *Member) live(now time.Duration, r *rollout.Rollout) {
 	allowed := m.accept(r)
 	barred := set.Policy.Ceiling().Pods == 0 || p.Allowance.By != "" && p.Allowance.Grant == 0
 	in := lifecycle.Input{
-		Desired: p.Decision.Desired, Current: m.replicas, Ready: m.World.Ready, Threshold: m.threshold(), Keep: m.lastPods(),
+		Desired: p.Decision.Desired, Current: m.replicas, Ready: m.ownReady(now), Threshold: m.threshold(), Keep: m.lastPods(),
 		Window: set.Sizing.Window, Demanded: m.demanded, Unrouted: p.Unrouted, ExitHidden: m.World.ExitHidden,
 		Waiting: p.NoRoom || barred && m.mustRun(), Displaced: allowed.By != "" && allowed.Share == 0 || p.Cramped && m.World.Placed == 0,
 	}
@@ -40,6 +40,14 @@ func (m *Member) live(now time.Duration, r *rollout.Rollout) {
 	m.choosePath(now)
 	p.Asleep = m.asleep(now)
 	m.last.at, m.last.ready, m.last.awake = now, m.World.Ready, !p.Asleep
+}
+
+// ownReady is the ready pods that its life goes by. A shadow's are those that it would have had.
+func (m *Member) ownReady(now time.Duration) int32 {
+	if w := &m.World; w.Shadow && now-m.wokeAt >= w.StartTime {
+		return max(w.Ready, m.replicas)
+	}
+	return m.World.Ready
 }
 
 // lastPods is how many stay through the handshake on the way to zero.

@@ -43,6 +43,12 @@ type World struct {
 	Unwell bool
 	// Unscraped is set on a standby while requests go straight to the pods, which it does not read.
 	Unscraped bool
+	// Shadow is set if another autoscaler scales it, so that the pods are not those that were asked for.
+	Shadow bool
+	// Unrelayed is set on a shadow that is sent no reports. WokenTo is then the other
+	// autoscaler's count, from when that leaves zero until a pod is ready.
+	Unrelayed bool
+	WokenTo   int32
 }
 
 // unplaced is how many of the pods asked for wait for a node or for quota.

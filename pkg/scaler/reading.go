@@ -16,7 +16,7 @@ func (s *Scaler) readLoad(now time.Duration, w World, p *Plan) {
 	// The activators see everything if there is no ready pod, or if they never
 	// leave the path. What an unheard one sees shows only at the pods, and if it is
 	// unready, Serving may send requests past it until some time after it is back.
-	if w.Unheard {
+	if w.Unheard || w.Unrelayed {
 		s.freshness.directUntil = now + pathLag
 	}
 	podsKnowMore := s.mayBeDirect(now)
@@ -26,6 +26,7 @@ func (s *Scaler) readLoad(now time.Duration, w World, p *Plan) {
 	} else if p.ScrapeEvery = quietScrape; podsKnowMore || now >= s.freshness.scrapeGoodUntil {
 		p.ScrapeEvery = time.Second
 	}
+	s.followWake(now, &w)
 	s.freshness.settledAt = max(s.freshness.settledAt, s.meter.DoubtUntil(now))
 	p.Gap = s.freshness.gap(now, &w, needScrapes)
 	p.DataAge = now - s.freshness.seenAt
@@ -39,7 +40,7 @@ func (s *Scaler) readLoad(now time.Duration, w World, p *Plan) {
 	s.meter.Expect(w.Starting, startTime)
 	s.meter.Pursue(w.StartTime)
 	p.Load = s.meter.Demand(now, w.Ready, p.Gap == NoGap)
-	if !s.freshness.hidden {
+	if !s.freshness.hidden && !w.Unrelayed {
 		s.saturation = saturation{}
 	}
 	s.saturation.raise(&p.Load)

@@ -20,8 +20,11 @@ type Scaler struct {
 	path      lifecycle.Path
 	freshness freshness
 	launch    launch
-	// saturation is followed only while an activator is unheard.
+	// saturation is followed only while an activator is unheard, or no reports come at all.
 	saturation saturation
+	unrelayed  unrelayed
+	// wokeAt is when the count last left zero.
+	wokeAt time.Duration
 	// lostAt is Memory.LostAt, as last restored.
 	lostAt *time.Duration
 	// followers has one for each polled measure.
@@ -76,9 +79,9 @@ func (s *Scaler) Report(now time.Duration, r observe.Report) {
 // Scraped takes in one round of readings from the ready pods.
 func (s *Scaler) Scraped(now time.Duration, round observe.Scrape) {
 	s.catchUp(now)
-	if s.freshness.unheard {
+	if s.podsOnly() {
 		s.saturation.scraped(now, round, s.settings.Sizing.Slots, s.last.ready)
-		round = s.meter.WithUnreported(round)
+		round = s.unrelayed.drain(s.meter.WithUnreported(round), s.settings.Sizing.Slots, s.last.ready)
 	}
 	s.meter.Scraped(now, round)
 	s.freshness.scraped(now, round)
@@ -90,6 +93,9 @@ func (s *Scaler) Probed(now, proxyFor time.Duration) { s.life.Probed(now, proxyF
 
 // Scaled records that the count asked for is now replicas. Only this spends velocity.
 func (s *Scaler) Scaled(now time.Duration, replicas int32) {
+	if s.replicas == 0 {
+		s.wokeAt = now
+	}
 	if replicas != s.replicas {
 		s.history.Moved(now, &s.settings.Policy, s.replicas)
 		s.replicas = replicas

@@ -18,7 +18,7 @@ func TestAHistoryStaysSmallAndExact(t *testing.T) {
 	used := Of(Pods{Ready: 3, Starting: 1}, 2, Load{InFlight: 1, Slots: 1}, step.Seconds())
 	used.Waits.Add(10, 3)
 	for now := step; now <= end; now += step {
-		if h.Add(now-step, now, &used); now%time.Minute == 0 {
+		if h.Add(now-step, now, &used, ""); now%time.Minute == 0 {
 			h.Compact(now, now-Retention)
 		}
 		if h.Len() >= 100 {
@@ -26,12 +26,12 @@ func TestAHistoryStaysSmallAndExact(t *testing.T) {
 		}
 	}
 	for _, last := range []time.Duration{90 * time.Second, time.Hour, 24 * time.Hour, Retention} {
-		got, first, _ := h.Since(end - last)
+		got, _ := h.Between(end-last, end)
 		var want Totals
 		want.Merge(&used, float64(last/step))
-		for i, figure := range want.figures() {
-			if have := *got.figures()[i]; !near(have, *figure, *figure/1e4) || first != end-last {
-				t.Errorf("the last %v: figure %d is %v from %v, want %v", last, i, have, first, *figure)
+		for i, figure := range want.sums() {
+			if have := *got.sums()[i]; !near(have, *figure, *figure/1e4) || got.From != end-last {
+				t.Errorf("the last %v: figure %d is %v from %v, want %v", last, i, have, got.From, *figure)
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func TestAHistoryAgreesWithAList(t *testing.T) {
 		for range rapid.IntRange(1, 200).Draw(t, "samples") {
 			now += time.Second << rapid.IntRange(0, 14).Draw(t, "gap")
 			times = append(times, now)
-			h.Add(now-time.Second, now, &Totals{Pods: Seconds{Spare: 1}})
+			h.Add(now-time.Second, now, &Totals{Pods: Seconds{Spare: 1}}, "")
 			h.Compact(now, 0)
 		}
 		since := time.Duration(rapid.Int64Range(0, int64(now)).Draw(t, "since"))
@@ -58,10 +58,10 @@ func TestAHistoryAgreesWithAList(t *testing.T) {
 				most++
 			}
 		}
-		if got, _, _ := h.Since(since); got.Pods[Spare] < least || got.Pods[Spare] > least+most {
+		if got, _ := h.Between(since, now); got.Pods[Spare] < least || got.Pods[Spare] > least+most {
 			t.Fatalf("it counts %v, want %v to %v", got.Pods[Spare], least, least+most)
 		}
-		if all, _, _ := h.Since(0); all.Pods[Spare] != float64(len(times)) {
+		if all, _ := h.Between(0, now); all.Pods[Spare] != float64(len(times)) {
 			t.Fatalf("it counts %v of %d", all.Pods[Spare], len(times))
 		}
 	})

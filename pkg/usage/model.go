@@ -11,6 +11,8 @@ import (
 const (
 	// rateMemory is about how many busy seconds the rate of completions rests on.
 	rateMemory = 600
+	// fullShare of its capacity is where a pod begins to fall behind.
+	fullShare = 0.9
 )
 
 // Model is the pods that a shadow's counts would have given, and the queue in front of them.
@@ -28,6 +30,8 @@ type Model struct {
 	completed, served float64
 	inFlight          float64
 	line              wait.Line
+	// overloaded is set while the real pods are slow from more arrivals than they manage.
+	overloaded bool
 }
 
 // batch is pods that were asked for, or deleted, at one time.
@@ -45,6 +49,8 @@ type Second struct {
 	Ready    int32
 	Load     Load
 	Arrivals float64
+	// Pace has taken in those arrivals.
+	Pace Pace
 }
 
 // NewModel begins with the real Revision's ready pods.
@@ -57,13 +63,15 @@ func (m *Model) InFlight() float64 { return m.inFlight + m.behind }
 func (m *Model) Step(now time.Duration, s Second) (Pods, Load, wait.Totals) {
 	m.scale(now, s)
 	load, room := s.Load, s.Load.room(m.ready)
-	load.InFlight = m.serve(s, room)
+	carried := m.InFlight()
+	if load.InFlight = m.serve(s, room); s.Load.Capacity > 0 && s.Load.Quick > 0 {
+		load.InFlight = m.share(s, carried, room)
+	}
 
 	before := m.line.Totals()
 	m.line.Second(s.Arrivals, max(0, load.InFlight-room), nil)
-	waits := m.line.Totals()
-	waits.Merge(&before, -1)
-	return Pods{Ready: m.ready, Starting: count(m.starting), Terminating: count(m.terminating)}, load, waits
+	after := m.line.Totals()
+	return Pods{Ready: m.ready, Starting: count(m.starting), Terminating: count(m.terminating)}, load, after.Since(&before)
 }
 
 // scale removes the newest pods first, as Kubernetes does.
@@ -103,6 +111,21 @@ func (m *Model) serve(s Second, room float64) float64 {
 	n := unserved / (1 + rate)
 	if n > room {
 		n = unserved - rate*room
+	}
+	m.behind = n - m.inFlight
+	return n
+}
+
+// share takes the place of serve's answer where pods slow as they fill: each then answers at most its capacity.
+// It is quicker than the real pods only while those are overloaded, as any other cause would slow it too.
+func (m *Model) share(s Second, carried, room float64) float64 {
+	full := s.Pace.rate >= fullShare*s.Load.Capacity*float64(s.Ready)
+	m.overloaded = s.Pace.Slow(s.Load, s.Ready) && (m.overloaded || full)
+
+	unserved := carried + s.Arrivals
+	n := max(unserved/(1+1/s.Load.Quick), unserved-min(float64(m.ready)*s.Load.Capacity, room/s.Load.Quick))
+	if !m.overloaded {
+		n = max(n, min(s.Load.InFlight, s.Load.room(s.Ready)))
 	}
 	m.behind = n - m.inFlight
 	return n

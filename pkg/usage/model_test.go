@@ -86,3 +86,53 @@ func TestModelledPodsStartAndDrain(t *testing.T) {
 		t.Errorf("got %v, want %v", got.Pods, want)
 	}
 }
+
+// One real pod that manages five requests a second gets some, and its answers slow for one cause or another.
+func TestTheModelIsQuickerOnlyWhereThePodsWereFull(t *testing.T) {
+	for name, c := range map[string]struct {
+		arrivals float64
+		desired  int32
+		slow     bool
+	}{
+		"too many for one pod, on four": {12, 4, false},
+		"too many, on two":              {12, 2, true},
+		"a stalled database, on four":   {2, 4, true},
+	} {
+		m, pace, slow := NewModel(c.desired), Pace{}, 0
+		for i := range 120 {
+			load := Load{InFlight: 1, Quick: 0.2, Capacity: 5}
+			if i > 20 {
+				load.InFlight = float64(i-20) * min(c.arrivals, 7)
+			}
+			pace.Observe(c.arrivals, load)
+			pods, modelled, _ := m.Step(time.Duration(i)*time.Second, Second{Desired: c.desired, Ready: 1, Load: load, Arrivals: c.arrivals, Pace: pace})
+			if pace.Slow(modelled, pods.Ready) {
+				slow++
+			}
+		}
+		if (slow > 80) != c.slow || !c.slow && slow > 0 {
+			t.Errorf("%s: %d of 120 s are slow", name, slow)
+		}
+	}
+}
+
+func TestWhatIsSlow(t *testing.T) {
+	for name, c := range map[string]struct {
+		rate  float64
+		load  Load
+		ready int32
+		slow  bool
+	}{
+		"a cold start":                 {0.2, Load{InFlight: 1}, 0, true},
+		"a queue of two seconds":       {5, Load{InFlight: 12, Slots: 2}, 1, true},
+		"a queue of a moment":          {50, Load{InFlight: 12, Slots: 2}, 1, false},
+		"long requests":                {1, Load{InFlight: 30, Quick: 28}, 1, false},
+		"crowded pods":                 {10, Load{InFlight: 30, Quick: 0.2}, 1, true},
+		"ten times 20 ms is still not": {100, Load{InFlight: 20, Quick: 0.02}, 1, false},
+		"open sockets":                 {0, Load{InFlight: 30}, 1, false},
+	} {
+		if pace := (Pace{c.rate}); pace.Slow(c.load, c.ready) != c.slow {
+			t.Errorf("%s: want slow %v", name, c.slow)
+		}
+	}
+}

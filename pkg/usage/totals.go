@@ -30,7 +30,9 @@ type Totals struct {
 	Waits      wait.Totals
 	// Spent is the seconds that requests were in flight, their waits included.
 	Spent float64
-	Wakes Wakes
+	// Slow is the seconds in which callers were slowed, and Peak the most requests in flight.
+	Slow, Peak float64
+	Wakes      Wakes
 }
 
 // Merge adds u, times weight.
@@ -40,7 +42,7 @@ func (t *Totals) Merge(u *Totals, weight float64) {
 		t.GPUs[state] += weight * u.GPUs[state]
 	}
 	t.Waits.Merge(&u.Waits, weight)
-	t.Spent += weight * u.Spent
+	t.Spent, t.Slow, t.Peak = t.Spent+weight*u.Spent, t.Slow+weight*u.Slow, max(t.Peak, u.Peak)
 	t.Wakes = Wakes{t.Wakes.Cold + weight*u.Wakes.Cold, t.Wakes.Avoided + weight*u.Wakes.Avoided, t.Wakes.Wasted + weight*u.Wakes.Wasted}
 }
 
@@ -56,6 +58,8 @@ type Load struct {
 	Fills float64
 	// Working is how many pods the app's own gauges fill, or the arrivals at a learned capacity. They are busy whatever is in flight.
 	Working float64
+	// Quick is how many seconds an answer takes on a pod with room, and Capacity how many a pod gives in a second. 0 is not known.
+	Quick, Capacity float64
 }
 
 // room is how many requests so many ready pods serve at once.
@@ -77,5 +81,6 @@ func Of(pods Pods, gpus float64, load Load, seconds float64) (t Totals) {
 	for state, n := range counts {
 		t.Pods[state], t.GPUs[state] = n*seconds, n*seconds*gpus
 	}
+	t.Peak = load.InFlight
 	return t
 }

@@ -263,7 +263,7 @@ tests:
   - name: no controller
     interval: 1m
     input_series:
-      - {series: 'headroom_activators_ready', values: 1 1 1 stale}
+      - {series: 'headroom_relays_connected', values: 0 0 0 stale}
     alert_rule_test:
       - {alertname: HeadroomDown, eval_time: 2m}
       - {alertname: HeadroomDown, eval_time: 4m}

@@ -27,6 +27,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/servingconfig"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/source"
 	"github.com/headroom-autoscaler/headroom/pkg/source/gauge"
 )
@@ -47,6 +48,7 @@ type cluster struct {
 	revisions servinglisters.RevisionLister
 	pods      workload.Pods
 	config    *servingconfig.Settings
+	defaults  func(namespace string) annotation.Defaults
 
 	read     func(context.Context, source.Pods) source.Round
 	gauges   func(context.Context, observe.Poll, []gauge.Pod) []observe.Usage

@@ -48,13 +48,12 @@ func NewController(ctx context.Context, objects *shared.Objects) *controller.Imp
 	ctx = controller.WithEventRecorder(ctx, events.NewRecorder(ctx))
 	impl := newController(ctx, objects, newCluster(ctx, objects))
 	listen(ctx, objects.Fleet)
-	startMetering(ctx, objects.Fleet, objects.Election.Leads)
+	startMetering(ctx, objects)
 	return impl
 }
 
-// newController starts the engines, and fills in all of the Fleet but its Reports.
-func newController(ctx context.Context, objects *shared.Objects, c *cluster) *controller.Impl {
-	r := &reconciler{
+func newReconciler(ctx context.Context, objects *shared.Objects, c *cluster) *reconciler {
+	return &reconciler{
 		base:        areconciler.Base{NetworkingClient: networkingclient.Get(ctx), SKSLister: c.sks},
 		engine:      engine.New(c, logging.FromContext(ctx)),
 		revisions:   revisioninformer.Get(ctx).Lister(),
@@ -65,16 +64,19 @@ func newController(ctx context.Context, objects *shared.Objects, c *cluster) *co
 		budgets:     objects.Budgets,
 		platform:    objects.Platform,
 		spread:      &c.spread,
-		defaults:    c.config.Defaults,
+		fleet:       objects.Fleet,
 		wakeUnheard: isOn(ctx, "WAKE_WHEN_UNHEARD"),
 	}
-	shadows := startShadows(ctx, r, c, objects.Election)
+}
+
+// newController starts the engines, and fills in all of the Fleet but its Reports and Usage.
+func newController(ctx context.Context, objects *shared.Objects, c *cluster) *controller.Impl {
+	r := newReconciler(ctx, objects, c)
+	shadows := startShadows(ctx, objects, r, c)
+	shadows.runBeside(ctx, objects.Election)
 
 	impl := pareconciler.NewImpl(ctx, r, annotation.Class, func(impl *controller.Impl) controller.Options {
-		resync := func() {
-			impl.FilteredGlobalResync(ours, painformer.Get(ctx).Informer())
-			shadows.resync()
-		}
+		resync := func() { impl.FilteredGlobalResync(ours, painformer.Get(ctx).Informer()) }
 		c.config.OnChange(resync)
 		r.platform.OnChange(resync)
 		return controller.Options{PromoteFilterFunc: ours, DemoteFunc: func(pkgreconciler.Bucket) { resync() }}
@@ -87,12 +89,7 @@ func newController(ctx context.Context, objects *shared.Objects, c *cluster) *co
 	r.services.OnRevision(c.enqueueOurs)
 	r.overrides.OnRevision(c.enqueueOurs)
 	r.budgets.OnJoin(c.enqueueOurs)
-
-	go r.engine.Run(ctx)
-	*objects.Fleet = fleet.Fleet{
-		Live: r.engine, Shadow: shadows.shadow.Engine,
-		Deployments: r.deployments, Pods: r.pods, Scrape: c.Scrape, Defaults: c.config.Defaults,
-	}
+	onDefaults(ctx, objects, c.enqueueOurs)
 	return impl
 }
 
@@ -130,6 +127,7 @@ func newCluster(ctx context.Context, objects *shared.Objects) *cluster {
 		sks:          sksinformer.Get(ctx).Lister(),
 		pods:         objects.Pods,
 		config:       objects.Serving,
+		defaults:     objects.Defaults.Of,
 		read:         source.NewScraper().Read,
 		gauges:       gauge.NewScraper().Read,
 		prober:       network.NewProberTransport(),

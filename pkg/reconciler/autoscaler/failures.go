@@ -43,7 +43,7 @@ func markFailures(ctx context.Context, pa *v1alpha1.PodAutoscaler, out *outcome)
 		}
 	}
 	markRare(explain.WritesCondition, explainWrites(out))
-	markRare(conditionClusterSupported, explainCluster(pa, out.lacks))
+	markRare(conditionClusterSupported, explainCluster(out.resolved.Boost, out.lacks))
 	markRare(explain.SpreadCondition, out.spread)
 }
 
@@ -67,7 +67,7 @@ func explainWrites(out *outcome) explanation {
 }
 
 // explainCluster tells of every lack that bears on a Revision. The reason is that of the gravest.
-func explainCluster(pa *v1alpha1.PodAutoscaler, lacks platform.Lacks) explanation {
+func explainCluster(boost annotation.Boost, lacks platform.Lacks) explanation {
 	var reasons, sentences []string
 	add := func(reason, sentence string) {
 		reasons, sentences = append(reasons, reason), append(sentences, sentence)
@@ -78,10 +78,8 @@ func explainCluster(pa *v1alpha1.PodAutoscaler, lacks platform.Lacks) explanatio
 	if missing := lacks.Resources(); len(missing) > 0 {
 		add("ResourceMissing", "The cluster does not define "+strings.Join(missing, ", ")+", and scaling goes on without them. Apply Headroom's manifests again.")
 	}
-	if lacks.Resize {
-		if boost, _ := annotation.ResolveBoost(pa.Annotations); boost.IsSet() {
-			add("KubernetesTooOld", "Pods start without their CPU boost, which needs the in-place resize of Kubernetes 1.33 or later.")
-		}
+	if lacks.Resize && boost.IsSet() {
+		add("KubernetesTooOld", "Pods start without their CPU boost, which needs the in-place resize of Kubernetes 1.33 or later.")
 	}
 	if len(reasons) == 0 {
 		return explanation{ok: true}

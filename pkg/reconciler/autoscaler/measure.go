@@ -59,7 +59,7 @@ func (c *cluster) measureResources(ctx context.Context, revision *servingv1.Revi
 	for i := range revision.Spec.Containers {
 		app.Containers = append(app.Containers, revision.Spec.Containers[i].Name)
 	}
-	if boost, _ := annotation.ResolveBoost(revision.Annotations); boost.IsSet() {
+	if boost, _ := annotation.ResolveBoost(revision.Annotations, c.defaults(revision.Namespace)); boost.IsSet() {
 		app.WarmUp = boost.Hold
 	}
 

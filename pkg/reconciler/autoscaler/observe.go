@@ -33,7 +33,7 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, e *engine.Engine) (obse
 		return observation{}, false
 	}
 	target, census := targetOf(deployment), workload.Count(deployment, r.pods.Of(revisionUID))
-	resolved := annotation.Resolve(pa, r.defaults(), e.LastGood(key, pa.UID, target.Record))
+	resolved := r.fleet.Resolve(pa, e.LastGood(key, pa.UID, target.Record))
 	resolved.Settings.SleepUnheard = !r.wakeUnheard
 	place := r.place(pa)
 	if place.Totals {

@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/cache"
 	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/watch"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
 )
 
 // watchOurs queues a PodAutoscaler of our class when it, or anything of its Revision, changes.
@@ -47,6 +49,17 @@ func onRevision(ctx context.Context, informers []cache.SharedIndexInformer, chan
 	for _, informer := range informers {
 		watch.On(ctx, informer, nil, func(o metav1.Object) { changed(revisionOf(o)) })
 	}
+}
+
+// onDefaults calls changed with each Revision whose defaults change.
+func onDefaults(ctx context.Context, objects *shared.Objects, changed func(engine.Key)) {
+	pas := painformer.Get(ctx).Lister()
+	objects.Defaults.OnChange(func(namespace string) {
+		all, _ := pas.PodAutoscalers(namespace).List(labels.Everything()) // Listing a cache cannot fail.
+		for _, pa := range all {
+			changed(revisionOf(pa))
+		}
+	})
 }
 
 // revisionOf takes an object that has the Revision's name, or a label that gives it.

@@ -21,6 +21,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/services"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
@@ -35,7 +36,7 @@ type reconciler struct {
 	budgets     *budgets.Tracker
 	platform    *platform.Monitor
 	spread      *spread
-	defaults    func() annotation.Cluster
+	fleet       *fleet.Fleet
 	// wakeUnheard gives sleeping Revisions a pod while activators are unheard.
 	wakeUnheard bool
 }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
 )
 
@@ -27,9 +29,12 @@ type shadows struct {
 	cluster *cluster
 	shadow  *engine.Shadow
 	impl    *controller.Impl
+	// unrelayed is set where no activator's reports come.
+	unrelayed bool
 }
 
-func startShadows(ctx context.Context, live *reconciler, c *cluster, election *leader.Election) *shadows {
+// startShadows starts their engine and the live one, and puts both into the Fleet.
+func startShadows(ctx context.Context, objects *shared.Objects, live *reconciler, c *cluster) *shadows {
 	logger := logging.FromContext(ctx).Named("shadow")
 	s := &shadows{live: live, cluster: c}
 	s.impl = controller.NewContext(ctx, s, controller.ControllerOptions{WorkQueueName: "shadows", Logger: logger})
@@ -39,22 +44,34 @@ func startShadows(ctx context.Context, live *reconciler, c *cluster, election *l
 		return nil
 	}
 	s.DemoteFunc = func(pkgreconciler.Bucket) { s.resync() }
-	election.Join(s.impl)
+	*objects.Fleet = fleet.Fleet{
+		Live: live.engine, Shadow: s.shadow.Engine, Deployments: live.deployments, Pods: live.pods, Scrape: c.Scrape, Fallback: objects.Fallback,
+	}
+	c.config.OnChange(s.resync)
 	live.overrides.OnRevision(s.enqueue)
+	onDefaults(ctx, objects, s.enqueue)
+	onRevision(ctx, shadowInformers(ctx), s.enqueue)
+	go live.engine.Run(ctx)
+	go s.shadow.Run(ctx)
+	return s
+}
 
-	informers := append(workloadInformers(ctx), painformer.Get(ctx).Informer())
-	onRevision(ctx, informers, s.enqueue)
+func shadowInformers(ctx context.Context) []cache.SharedIndexInformer {
+	return append(workloadInformers(ctx), painformer.Get(ctx).Informer())
+}
+
+// runBeside runs their queue in a process whose controller is the live one.
+func (s *shadows) runBeside(ctx context.Context, election *leader.Election) {
+	election.Join(s.impl)
 	var synced []cache.InformerSynced
-	for _, informer := range informers {
+	for _, informer := range shadowInformers(ctx) {
 		synced = append(synced, informer.HasSynced)
 	}
-	go s.shadow.Run(ctx)
 	go func() {
 		if cache.WaitForCacheSync(ctx.Done(), synced...) {
 			_ = s.impl.RunContext(ctx, 1) // It fails only in an election of its own.
 		}
 	}()
-	return s
 }
 
 // enqueue passes a Revision that is in shadow, or was.
@@ -72,7 +89,7 @@ func (s *shadows) resync() {
 }
 
 func (s *shadows) shadowed(key engine.Key) *v1alpha1.PodAutoscaler {
-	if pa, err := s.cluster.podAutoscaler(key); err == nil && pa.DeletionTimestamp == nil && explain.ModeOf(pa) == explain.Shadow {
+	if pa, err := s.cluster.podAutoscaler(key); err == nil && pa.DeletionTimestamp == nil && s.live.fleet.Mode(pa) == explain.Shadow {
 		return pa
 	}
 	return nil
@@ -84,7 +101,7 @@ func (s *shadows) Reconcile(_ context.Context, text string) error {
 	key := name.AsNamespacedName()
 	pa := s.shadowed(key)
 	if pa == nil || !s.IsLeaderFor(key) {
-		if moved, err := s.cluster.podAutoscaler(key); err == nil && ours(moved) && moved.DeletionTimestamp == nil && !s.shadow.HandOver(key, s.live.engine) {
+		if moved, err := s.cluster.podAutoscaler(key); err == nil && ours(moved) && moved.DeletionTimestamp == nil && !s.unrelayed && !s.shadow.HandOver(key, s.live.engine) {
 			return controller.NewRequeueAfter(time.Second)
 		}
 		s.shadow.Forget(key)
@@ -96,7 +113,7 @@ func (s *shadows) Reconcile(_ context.Context, text string) error {
 		return nil
 	}
 	// The room that the other autoscaler's pods find says nothing of those that Headroom would ask for.
-	seen.World.Placed = 0
+	seen.World.Placed, seen.World.Unrelayed = 0, s.unrelayed
 	s.shadow.Follow(key, &seen.Observation)
 	// An event that came before the engine knew the Revision was not queued.
 	if s.shadowed(key) == nil {

@@ -36,14 +36,19 @@ type answerer struct {
 }
 
 func (a *answerer) answer(ctx context.Context, q *v1alpha1.ScaleInquiry) (v1alpha1.ScaleInquiryStatus, error) {
-	hearing := a.fleet.Reports.Hearing()
 	status := v1alpha1.ScaleInquiryStatus{Phase: explain.Answered}
 	answer := explain.Answer{
 		Version: explain.Version, Time: time.Now().UTC().Truncate(time.Millisecond), Revisions: []explain.Revision{},
-		Controller: &explain.Controller{Version: version.Get(), Pod: a.pod, Activators: hearing.Ready, Unheard: hearing.Unheard},
+		Controller: &explain.Controller{Version: version.Get(), Pod: a.pod, Observing: a.fleet.Observing()},
+	}
+	if c := answer.Controller; !c.Observing {
+		hearing := a.fleet.Reports.Hearing()
+		c.Activators, c.Unheard = hearing.Ready, hearing.Unheard
 	}
 	var err error
-	if q.Spec.Usage {
+	if q.Spec.Usage && q.Spec.Compare {
+		answer.Usage, status.Continue = a.compare(q)
+	} else if q.Spec.Usage {
 		answer.Usage, status.Continue = a.usage(q)
 	} else if status.Continue, err = a.addRevisions(ctx, q, &answer); err != nil {
 		return status, err

@@ -1,6 +1,7 @@
 package inquiry
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -27,6 +28,7 @@ const (
 func (a *answerer) describe(pa *pav1alpha1.PodAutoscaler, spec *v1alpha1.ScaleInquirySpec, now time.Time) explain.Revision {
 	r, view := explain.Stored(pa), a.fleet.View(pa)
 	census := &view.Census
+	r.Mode = view.Mode
 	r.TrafficPercent = a.traffic(&r)
 	r.Unrouted = r.Unrouted && ptr.Deref(r.TrafficPercent, 0) == 0
 	r.Pods = explain.Pods{
@@ -40,11 +42,7 @@ func (a *answerer) describe(pa *pav1alpha1.PodAutoscaler, spec *v1alpha1.ScaleIn
 	if census.Ready < view.Requested {
 		r.Pods.Blocked = clip(census.Block.Detail)
 	}
-	if view.Mode == explain.Shadow {
-		for _, p := range annotation.Review(pa.Annotations, pa.Spec.ContainerConcurrency, a.fleet.Defaults()) {
-			r.Problems = append(r.Problems, explain.Problem{Reason: "IgnoredAnnotation", Message: p.Message})
-		}
-	}
+	a.addSettings(&r, pa)
 	r.Problems = r.Problems[:min(len(r.Problems), maxProblems)]
 	for i := range r.Problems {
 		r.Problems[i].Message = clip(r.Problems[i].Message)
@@ -60,6 +58,31 @@ func (a *answerer) describe(pa *pav1alpha1.PodAutoscaler, spec *v1alpha1.ScaleIn
 		addChanges(&r, e, now.Add(-time.Duration(spec.SinceSeconds)*time.Second), pa.CreationTimestamp.Time)
 	}
 	return r
+}
+
+// addSettings adds what a Revision inherits and, where no condition can tell of them, its settings' problems.
+func (a *answerer) addSettings(r *explain.Revision, pa *pav1alpha1.PodAutoscaler) {
+	if r.Mode == explain.Other {
+		return
+	}
+	var lastGood map[string]string
+	if e := a.fleet.Engine(r.Mode); e != nil {
+		lastGood = e.LastGood(engine.Key{Namespace: pa.Namespace, Name: pa.Name}, pa.UID, "")
+	}
+	resolved := a.fleet.Resolve(pa, lastGood)
+	for _, d := range resolved.Inherited {
+		r.Defaults = append(r.Defaults, explain.Default{Key: d.Key, Value: d.Value, Source: d.Source.String()})
+	}
+	if r.Mode == explain.Live {
+		if a.fleet.Observing() {
+			r.Problems = append(r.Problems, explain.Problem{Reason: "OnlyObserving", Message: "Nothing scales it, as Headroom is installed with mode observe."})
+		}
+		return
+	}
+	defaults := slices.DeleteFunc(resolved.Errors, func(p annotation.Problem) bool { return p.Source == annotation.Own })
+	for _, p := range append(annotation.Review(pa.Annotations, pa.Spec.ContainerConcurrency, a.fleet.Fallback(pa.Namespace)), defaults...) {
+		r.Problems = append(r.Problems, explain.Problem{Reason: "IgnoredAnnotation", Message: p.Message})
+	}
 }
 
 func addChanges(r *explain.Revision, e *engine.Engine, since, created time.Time) {

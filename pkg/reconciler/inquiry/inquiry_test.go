@@ -50,7 +50,7 @@ func newDesk(t *testing.T) *desk {
 	d := &desk{t: t, stored: newIndexer(), pas: newIndexer()}
 	pods, _ := workload.NewPods(newIndexer())
 	answers := &answerer{
-		fleet: &fleet.Fleet{Reports: &reports.Stream{}, Deployments: appslisters.NewDeploymentLister(newIndexer()), Pods: pods},
+		fleet: &fleet.Fleet{Fallback: stock, Reports: &reports.Stream{}, Deployments: appslisters.NewDeploymentLister(newIndexer()), Pods: pods},
 		pas:   palisters.NewPodAutoscalerLister(d.pas), services: servinglisters.NewServiceLister(newIndexer()),
 	}
 	d.reconciler = &reconciler{inquiries: listers.NewScaleInquiryLister(d.stored), client: d, answer: answers.answer, limiters: lru.New(8)}

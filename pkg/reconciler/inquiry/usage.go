@@ -2,7 +2,6 @@ package inquiry
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -15,48 +14,56 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/usage"
 )
 
-// maxRows keeps a page of usage within maxAnswerBytes. A page ends with the Service that takes it there.
+// maxRows keeps a page of usage within maxAnswerBytes. A step counts as a row, and a page ends with the Service that takes it there.
 const maxRows = 300
 
-// usage returns a page of Services' usage, and the last Service of it if more follow.
-func (a *answerer) usage(q *v1alpha1.ScaleInquiry) (report *usage.Report, more string) {
-	all := a.fleet.Usage.Report(q.Namespace, cmp.Or(time.Duration(q.Spec.SinceSeconds)*time.Second, usage.Retention))
-	rows := a.asked(q, all.Rows)
-	rows = slices.DeleteFunc(rows, func(row usage.Row) bool { return row.Service <= q.Spec.After })
-	slices.SortFunc(rows, compareRows)
-	for i := maxRows; i < len(rows); i++ {
-		if rows[i].Service != rows[i-1].Service {
-			return &usage.Report{From: all.From, Rows: rows[:i]}, rows[i-1].Service
-		}
-	}
-	return &usage.Report{From: all.From, Rows: rows}, ""
+func windowOf(spec *v1alpha1.ScaleInquirySpec) metering.Window {
+	seconds := func(n int32) time.Duration { return time.Duration(n) * time.Second }
+	return metering.Window{Since: cmp.Or(seconds(spec.SinceSeconds), usage.Retention), Until: seconds(spec.UntilSeconds), Step: seconds(spec.StepSeconds)}
 }
 
-// asked keeps the rows that an inquiry is about, and adds an empty one for each autoscaler of theirs that used nothing.
-func (a *answerer) asked(q *v1alpha1.ScaleInquiry, counted []usage.Row) []usage.Row {
-	named, unused := map[string]bool{q.Spec.Service: true}, map[usage.Row]bool{}
+// usage returns a page of Services' usage, and the last Service of it if more follow.
+func (a *answerer) usage(q *v1alpha1.ScaleInquiry) (_ *usage.Report, more string) {
+	named, unused := a.asked(q)
+	wanted := func(service string) bool { return service > q.Spec.After && (q.Spec.Service == "" || named[service]) }
+	report := a.fleet.Usage.Report(q.Namespace, windowOf(&q.Spec), wanted)
+	for i := range report.Rows {
+		delete(unused, report.Rows[i].Account)
+	}
+	for account := range unused {
+		if wanted(account.Service) {
+			report.Rows = append(report.Rows, usage.Row{Account: account})
+		}
+	}
+	slices.SortFunc(report.Rows, compareRows)
+	for i, size := 0, 0; i < len(report.Rows); i++ {
+		if size >= maxRows && report.Rows[i].Service != report.Rows[i-1].Service {
+			report.Rows, more = report.Rows[:i], report.Rows[i-1].Service
+			break
+		}
+		size += 1 + len(report.Rows[i].Steps)
+	}
+	return &report, more
+}
+
+// asked returns the Services that an inquiry names, and the accounts that they have now, used or not.
+func (a *answerer) asked(q *v1alpha1.ScaleInquiry) (named map[string]bool, accounts map[usage.Account]bool) {
+	named, accounts = map[string]bool{q.Spec.Service: true}, map[usage.Account]bool{}
 	pas, _ := a.pas.PodAutoscalers(q.Namespace).List(labels.Everything()) // Listing a cache cannot fail.
 	for _, pa := range pas {
 		if !explain.Asks(q.Spec.Service, pa) {
 			continue
 		}
-		service, mode := metering.ServiceOf(pa), explain.ModeOf(pa)
+		service, mode := metering.ServiceOf(pa), a.fleet.Mode(pa)
 		named[service] = true
 		if mode != explain.Other {
-			unused[usage.Row{Service: service, Class: pa.Class()}] = true
+			accounts[usage.Account{Service: service, Class: pa.Class()}] = true
 		}
 		if mode == explain.Shadow {
-			unused[usage.Row{Service: service, Class: annotation.Class, Modelled: true}] = true
+			accounts[usage.Account{Service: service, Class: annotation.Class, Modelled: true}] = true
 		}
 	}
-	rows := []usage.Row{}
-	for _, row := range counted {
-		if q.Spec.Service == "" || named[row.Service] {
-			rows = append(rows, row)
-			delete(unused, usage.Row{Service: row.Service, Class: row.Class, Modelled: row.Modelled})
-		}
-	}
-	return slices.AppendSeq(rows, maps.Keys(unused))
+	return named, accounts
 }
 
 // compareRows puts a Service's model after what it really used.

@@ -12,11 +12,14 @@ import (
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
+	"github.com/headroom-autoscaler/headroom/pkg/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/metering"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/usage"
 )
+
+func stock(string) annotation.Cluster { return annotation.DefaultCluster() }
 
 // usageAnswerer has a Revision for each Service in namespace team, with one annotation.
 func usageAnswerer(services map[string][2]string) *answerer {
@@ -27,7 +30,8 @@ func usageAnswerer(services map[string][2]string) *answerer {
 			Annotations: map[string]string{pair[0]: pair[1]},
 		}})
 	}
-	return &answerer{fleet: &fleet.Fleet{Usage: metering.New(metering.Sources{})}, pas: palisters.NewPodAutoscalerLister(pas)}
+	idle := engine.New(nil, nil)
+	return &answerer{fleet: &fleet.Fleet{Fallback: stock, Live: idle, Shadow: idle, Usage: metering.New(metering.Sources{})}, pas: palisters.NewPodAutoscalerLister(pas)}
 }
 
 func askUsage(service, after string) *v1alpha1.ScaleInquiry {
@@ -38,17 +42,16 @@ func TestUsageFindsAServiceByAnyOfItsNames(t *testing.T) {
 	a := usageAnswerer(map[string][2]string{
 		"shop": {autoscaling.ClassAnnotationKey, annotation.Class}, "old": {annotation.ShadowKey, "true"}, "stock": {autoscaling.ClassAnnotationKey, autoscaling.KPA},
 	})
-	counted := []usage.Row{{Service: "shop", Class: annotation.Class, Requests: 3}, {Service: "deleted", Class: annotation.Class, Requests: 2}}
 	for name, want := range map[string][]string{
-		"":        {"deleted false 2", "old false 0", "old true 0", "shop false 3"},
-		"shop":    {"shop false 3"},
-		"shop-1":  {"shop false 3"},
-		"deleted": {"deleted false 2"},
-		"stock":   nil,
+		"":       {"old false", "old true", "shop false"},
+		"shop":   {"shop false"},
+		"shop-1": {"shop false"},
+		"stock":  nil,
 	} {
 		var got []string
-		for _, row := range slices.SortedFunc(slices.Values(a.asked(askUsage(name, ""), counted)), compareRows) {
-			got = append(got, fmt.Sprintf("%s %v %v", row.Service, row.Modelled, row.Requests))
+		report, _ := a.usage(askUsage(name, ""))
+		for _, row := range report.Rows {
+			got = append(got, fmt.Sprint(row.Service, " ", row.Modelled))
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, want %q", name, got, want)
@@ -66,5 +69,23 @@ func TestUsageComesInPagesOfWholeServices(t *testing.T) {
 	second, end := a.usage(askUsage("", more))
 	if len(first.Rows) != maxRows+1 || len(second.Rows) != maxRows || end != "" {
 		t.Errorf("the pages have %d and %d rows, and go on after %q", len(first.Rows), len(second.Rows), end)
+	}
+}
+
+func TestComparisonsCoverEveryServiceInPages(t *testing.T) {
+	services := map[string][2]string{"a": {autoscaling.ClassAnnotationKey, annotation.Class}, "b": {autoscaling.ClassAnnotationKey, autoscaling.KPA}}
+	for i := range maxRows / 2 {
+		services[fmt.Sprint("shop-", i)] = [2]string{annotation.ShadowKey, "true"}
+	}
+	a := usageAnswerer(services)
+	first, more := a.compare(askUsage("", ""))
+	second, end := a.compare(askUsage("", more))
+	if len(first.Comparisons) != maxRows/2 || len(second.Comparisons) != 2 || end != "" {
+		t.Fatalf("the pages have %d and %d, and go on after %q", len(first.Comparisons), len(second.Comparisons), end)
+	}
+	for i, want := range []usage.Standing{usage.Moved, usage.Unwatched, usage.Shadowed} {
+		if got := first.Comparisons[i]; got.Standing != want {
+			t.Errorf("%s is %s, want %s", got.Service, got.Standing, want)
+		}
 	}
 }

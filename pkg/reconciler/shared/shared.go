@@ -4,6 +4,7 @@ package shared
 
 import (
 	"context"
+	"sync"
 
 	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
 	deploymentinformer "knative.dev/pkg/client/injection/kube/informers/apps/v1/deployment/filtered"
@@ -19,6 +20,7 @@ import (
 	serviceinformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/service"
 
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/budgets"
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/defaults"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/overrides"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/services"
@@ -27,11 +29,13 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/fleet"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // Objects is one of each for the whole process.
 type Objects struct {
 	Serving   *servingconfig.Settings
+	Defaults  *defaults.Tracker
 	Pods      workload.Pods
 	Services  *services.Tracker
 	Overrides *overrides.Tracker
@@ -39,6 +43,13 @@ type Objects struct {
 	Fleet     *fleet.Fleet
 	Platform  *platform.Monitor
 	Election  *leader.Election
+	// Closing is the work that the process waits for once its context has ended.
+	Closing sync.WaitGroup
+}
+
+// Fallback is what the annotations of a namespace's Revisions fall back on.
+func (o *Objects) Fallback(namespace string) annotation.Cluster {
+	return o.Serving.Beneath(o.Defaults.Of(namespace))
 }
 
 // Constructor makes one of the process's controllers.
@@ -50,7 +61,7 @@ func WithSelectors(ctx context.Context) context.Context {
 }
 
 // New must be called once, before the injected informers start.
-func New(ctx context.Context, settings *servingconfig.Settings, monitor *platform.Monitor, election *leader.Election) *Objects {
+func New(ctx context.Context, settings *servingconfig.Settings, inherited *defaults.Tracker, monitor *platform.Monitor, election *leader.Election) *Objects {
 	podCache := podinformer.Get(ctx, serving.RevisionUID).Informer()
 	slim.Caches(ctx, podCache, deploymentinformer.Get(ctx, serving.RevisionUID).Informer(), serviceinformer.Get(ctx).Informer(),
 		revisioninformer.Get(ctx).Informer(), painformer.Get(ctx).Informer(), sksinformer.Get(ctx).Informer(),
@@ -59,9 +70,9 @@ func New(ctx context.Context, settings *servingconfig.Settings, monitor *platfor
 	if err != nil {
 		logging.FromContext(ctx).Fatal("Could not index pods: ", err)
 	}
-	traffic := services.Start(ctx, pods, settings)
+	traffic := services.Start(ctx, pods, settings, inherited.Of)
 	return &Objects{
-		Serving: settings, Platform: monitor, Election: election, Pods: pods, Services: traffic,
+		Serving: settings, Defaults: inherited, Platform: monitor, Election: election, Pods: pods, Services: traffic,
 		Overrides: overrides.Start(ctx, traffic), Budgets: budgets.Start(ctx), Fleet: &fleet.Fleet{},
 	}
 }

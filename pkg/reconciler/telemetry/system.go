@@ -30,6 +30,10 @@ func newSystemGauges(r *registry) *systemGauges {
 }
 
 func (g *systemGauges) observe(o metric.Observer, s *sources) {
+	if s.hearing == nil {
+		o.ObserveFloat64(g.relays, 0) // Every controller has this series, so that its absence shows an outage.
+		return
+	}
 	hearing, counts := s.hearing(), s.counts()
 	o.ObserveFloat64(g.activators, float64(hearing.Ready))
 	o.ObserveFloat64(g.unheard, float64(hearing.Unheard))

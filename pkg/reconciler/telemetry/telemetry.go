@@ -40,11 +40,13 @@ type sources struct {
 	pods      corelisters.PodLister
 	overrides listers.ScaleOverrideLister
 	leads     func(namespace string) bool
+	mode      func(*v1alpha1.PodAutoscaler) explain.Mode
 	view      func(*v1alpha1.PodAutoscaler) fleet.View
 	counters  func(engine.Key) (metering.Counters, bool)
-	hearing   func() reports.Hearing
-	relays    func() int
-	counts    func() reports.Counts
+	// These three are nil where Headroom only observes.
+	hearing func() reports.Hearing
+	relays  func() int
+	counts  func() reports.Counts
 }
 
 // Measured adds the metrics to the autoscaler's controller.
@@ -55,7 +57,10 @@ func Measured(autoscaler shared.Constructor) shared.Constructor {
 		s := &sources{
 			pas: painformer.Get(ctx).Lister(), pods: podinformer.Get(ctx, serving.RevisionUID).Lister(),
 			overrides: overrideinformer.Get(ctx).Lister(), leads: objects.Election.Leads,
-			view: f.View, counters: f.Usage.Counters, hearing: f.Reports.Hearing, relays: f.Reports.Relays, counts: f.Reports.Counts,
+			mode: f.Mode, view: f.View, counters: f.Usage.Counters,
+		}
+		if !f.Observing() {
+			s.hearing, s.relays, s.counts = f.Reports.Hearing, f.Reports.Relays, f.Reports.Counts
 		}
 		if err := errors.Join(s.register(provider), timeDecisions(ctx, provider, f.Live)); err != nil {
 			logging.FromContext(ctx).Errorw("Some metrics will be missing", zap.Error(err))
@@ -95,7 +100,7 @@ func (s *sources) eachDecided(do func(*v1alpha1.PodAutoscaler, *fleet.View)) {
 	all, _ := s.pas.List(labels.Everything()) // Listing a cache cannot fail.
 	var view fleet.View
 	for _, pa := range all {
-		if explain.ModeOf(pa) == explain.Other || !s.leads(pa.Namespace) {
+		if s.mode(pa) == explain.Other || !s.leads(pa.Namespace) {
 			continue
 		}
 		if view = s.view(pa); view.Decided {

@@ -49,12 +49,14 @@ type world struct {
 func newWorld(tb testing.TB) *world {
 	indexer := func() cache.Indexer { return cache.NewIndexer(cache.MetaNamespaceKeyFunc, nil) }
 	w := &world{tb: tb, reader: sdk.NewManualReader(), pas: indexer(), pods: indexer(), leads: true}
+	mode := func(pa *v1alpha1.PodAutoscaler) explain.Mode { return explain.ModeOf(pa, annotation.Defaults{}) }
 	s := &sources{
-		pas: palisters.NewPodAutoscalerLister(w.pas), pods: corelisters.NewPodLister(w.pods), overrides: listers.NewScaleOverrideLister(indexer()),
+		mode: mode,
+		pas:  palisters.NewPodAutoscalerLister(w.pas), pods: corelisters.NewPodLister(w.pods), overrides: listers.NewScaleOverrideLister(indexer()),
 		leads: func(string) bool { return w.leads },
 		view: func(pa *v1alpha1.PodAutoscaler) fleet.View {
 			v := w.view
-			v.Mode, v.Decided = explain.ModeOf(pa), true
+			v.Mode, v.Decided = mode(pa), true
 			return v
 		},
 		counters: func(engine.Key) (metering.Counters, bool) {

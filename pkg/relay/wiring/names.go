@@ -11,6 +11,9 @@ import (
 )
 
 const (
+	// SystemNamespace is Headroom's own.
+	SystemNamespace = "headroom-system"
+
 	// AppLabel tells the pods in Serving's namespace apart.
 	AppLabel = "app"
 

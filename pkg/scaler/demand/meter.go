@@ -282,6 +282,17 @@ func (m *Meter) measured() (f flow) {
 	return f
 }
 
+// timed is the load less the first requests that activators have only announced. Those of several may never have met.
+func (m *Meter) timed() float64 {
+	inFlight := m.direct.concurrency
+	for i := range m.sources {
+		if s := &m.sources[i]; !s.assumed {
+			inFlight += s.flow.concurrency
+		}
+	}
+	return inFlight
+}
+
 // assumed reports whether the only sign of load is activators' first requests.
 func (m *Meter) assumed() bool {
 	return !m.Direct() && !slices.ContainsFunc(m.sources, func(s source) bool { return !s.assumed })

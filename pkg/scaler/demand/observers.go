@@ -36,19 +36,23 @@ func (m *Meter) observe(s second) {
 		}
 		m.line = new(wait.Line)
 	}
-	waiting := s.concurrency - busy(m.sizing, s.concurrency, ready)
+	known := s.concurrency
+	if ready > 0 && len(m.sources) > 1 {
+		known = min(known, m.timed())
+	}
+	waiting := known - busy(m.sizing, known, ready)
 	if p == nil {
 		m.line.Second(s.arrivals, waiting, nil)
 		return
 	}
 	m.line.Second(s.arrivals, waiting, p.estimator.Waited)
-	known, onPods := m.filling.memory(), m.spent-p.spent-waiting
+	learned, onPods := m.filling.memory(), m.spent-p.spent-waiting
 	if ready == 0 {
 		onPods = 0
 	}
 	p.observe(m.opened, m.sizing, goal.Second{
 		Arrivals: s.arrivals, InFlight: s.concurrency, Waiting: waiting, Ready: ready, Busy: onPods,
-		Capacity: known.Capacity, Answer: known.Answer.Seconds(), Futile: m.filling.finding(m.sizing, ready).Futile,
+		Capacity: learned.Capacity, Answer: learned.Answer.Seconds(), Futile: m.filling.finding(m.sizing, ready).Futile,
 		Paced: m.filling.paced, Binds: m.filling.binds,
 	}, s.complete)
 	p.spent = m.spent

@@ -11,6 +11,8 @@ type Traffic struct {
 	InFlight float64
 	// Spent is the seconds that all of them have been in flight. Over their number, it is the mean response time.
 	Spent float64
+	// Quick is how many seconds an answer takes on a pod with room; 0 is not known.
+	Quick float64
 }
 
 // Traffic returns the requests so far.
@@ -18,6 +20,9 @@ func (m *Meter) Traffic() Traffic {
 	t := Traffic{Arrived: m.open.arrivals, InFlight: m.newest().concurrency, Spent: m.spent}
 	if m.line != nil {
 		t.Arrived, t.Waits = t.Arrived+m.line.Arrived(), m.line.Totals()
+	}
+	if l := m.filling.learner; l != nil {
+		t.Quick = l.Quick()
 	}
 	return t
 }

@@ -51,3 +51,54 @@ func TestTimeInFlightIsWhatWasMeasured(t *testing.T) {
 		}
 	}
 }
+
+// calls gives a Meter with one pod of one slot the reports of requests that never overlap. They go to the activators in turn.
+func calls(activators int, gap, takes time.Duration) Traffic {
+	const tick = 10 * time.Millisecond
+	type activator struct {
+		tracking, announced bool
+		since, busy         time.Duration
+		requests            float64
+	}
+	m, all := NewMeter(0, Sizing{Capacity: 1, Target: 1, Slots: 1, Window: time.Minute}), make([]activator, activators)
+	for now := time.Duration(0); now < 2*time.Minute; now += tick {
+		for i := range all {
+			a, name := &all[i], string(rune('a'+i))
+			mine := now >= 5*time.Second && now < 100*time.Second && int(now/gap)%activators == i
+			if mine && now%gap == 0 {
+				if !a.tracking {
+					*a = activator{tracking: true, announced: true, since: now}
+					m.Report(now, observe.Report{Source: name, Concurrency: 1, Requests: 1})
+				}
+				a.requests++
+			}
+			if mine && a.tracking && now%gap < takes {
+				a.busy += tick
+			}
+			if a.tracking && (now+tick+time.Duration(i+1)*370*time.Millisecond)%time.Second == 0 {
+				r := observe.Report{Source: name, Concurrency: float64(a.busy) / float64(now+tick-a.since), Requests: a.requests}
+				tracking := r.Concurrency > 0
+				if a.announced {
+					r.Concurrency, r.Requests = max(0, r.Concurrency-1), r.Requests-1
+				}
+				m.Report(now, r)
+				*a = activator{tracking: tracking, since: now + tick}
+			}
+		}
+		m.Demand(now, 1, true)
+	}
+	return m.Traffic()
+}
+
+func TestCallsThatNeverOverlapAreNotTakenToWait(t *testing.T) {
+	for activators := 1; activators <= 3; activators++ {
+		for _, gap := range []time.Duration{300, 700, 1100, 1500, 2300, 4000} {
+			for _, share := range []time.Duration{10, 50, 90} {
+				gap := gap * time.Millisecond
+				if waits := calls(activators, gap, gap/100*share).Waits; waits.Quantile(0.95) > 0 {
+					t.Errorf("%d activators, a call of %d%% of every %v: the p95 wait is %.2f s", activators, share, gap, waits.Quantile(0.95))
+				}
+			}
+		}
+	}
+}

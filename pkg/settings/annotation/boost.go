@@ -28,8 +28,8 @@ func (b Boost) IsSet() bool { return b.Factor > 1 || b.AddMilli > 0 }
 
 // ResolveBoost reads the boost keys, which work on any class. A bad amount is
 // no boost, and a bad time is its default.
-func ResolveBoost(annotations map[string]string) (boost Boost, errs []Problem) {
-	r := reader{annotations: annotations}
+func ResolveBoost(annotations map[string]string, d Defaults) (boost Boost, errs []Problem) {
+	r := reader{annotations: annotations, defaults: d}
 	return r.boost(), r.errors
 }
 

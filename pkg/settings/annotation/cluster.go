@@ -12,8 +12,9 @@ import (
 	"knative.dev/serving/pkg/deployment"
 )
 
-// Cluster is the defaults that Serving's ConfigMaps give.
+// Cluster is what the Revisions of one namespace fall back on: Defaults, and then Serving's ConfigMaps.
 type Cluster struct {
+	Defaults         Defaults
 	Autoscaler       *autoscalerconfig.Config
 	ProgressDeadline time.Duration
 	// AlwaysSchedulable is pod-is-always-schedulable.

@@ -101,11 +101,6 @@ func (r *reader) goal(s *scaler.Settings) {
 	s.Sizing.Goal, s.Lifecycle.BurstCapacity = g, -1
 }
 
-func (r *reader) refuse(k *key, why string) {
-	spelling, raw, _ := k.find(r.annotations)
-	r.errors = append(r.errors, newProblem(BadValue, spelling, raw, why))
-}
-
 func goalObstacle(g goal.Goal, s *scaler.Settings) string {
 	switch {
 	case s.Sizing.Slots == 0 && !g.Latency:

@@ -101,6 +101,11 @@ func (k *key) find(annotations map[string]string) (spelling, value string, ok bo
 	return "", "", false
 }
 
+func (k *key) in(annotations map[string]string) bool {
+	_, _, ok := k.find(annotations)
+	return ok
+}
+
 // keySpelt returns the key that written is a spelling of, or nil.
 func keySpelt(written string) *key {
 	for _, k := range keys {
@@ -133,11 +138,17 @@ func Example(key string) string {
 func OnlyOurs(annotations map[string]string) []string {
 	var names []string
 	for _, k := range keys {
-		if _, _, set := k.find(annotations); set && k.scope == ours {
+		if k.scope == ours && k.in(annotations) {
 			names = append(names, k.name)
 		}
 	}
 	return names
+}
+
+// AnyClass reports whether a key, without Prefix, is Headroom's and works whatever the class.
+func AnyClass(name string) bool {
+	k := keySpelt(Prefix + name)
+	return k != nil && k.scope == anyClass
 }
 
 // OnlyKPAs reports whether a whole key is one that only the KPA honours.

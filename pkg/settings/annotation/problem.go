@@ -26,6 +26,8 @@ type Problem struct {
 	// Key is the whole key, as it was written.
 	Key   string
 	Value string
+	// Source is where it was written.
+	Source Source
 	// Message names the key, the value and, where there is one, a form that
 	// works. Its length is bounded whatever the value's.
 	Message string
@@ -35,6 +37,14 @@ func (p Problem) String() string { return p.Message }
 
 func newProblem(kind Kind, key, value, text string) Problem {
 	return Problem{Kind: kind, Key: key, Value: value, Message: fmt.Sprintf("%s: %s %s", display.Bare(key), display.Quote(value), text)}
+}
+
+func (w written) problem(kind Kind, text string) Problem {
+	p := newProblem(kind, w.spelling, w.raw, text)
+	if p.Source = w.source; w.source != Own {
+		p.Message = fmt.Sprintf("The %s's default %s", w.source, p.Message)
+	}
+	return p
 }
 
 func sorted(problems []Problem) []Problem {

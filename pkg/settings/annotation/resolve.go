@@ -21,9 +21,12 @@ import (
 // Resolved is the settings in force for a Revision of this class.
 type Resolved struct {
 	Settings scaler.Settings
+	Boost    Boost
 	// Good holds, by key without Prefix, the raw values in force that Serving
 	// does not validate. It is the lastGood of the next call; nil if empty.
 	Good map[string]string
+	// Inherited is what is in force from Defaults.
+	Inherited []Inherited
 	// Errors are values that are not in force. Both lists are sorted by key.
 	Errors, Warnings []Problem
 }
@@ -31,7 +34,7 @@ type Resolved struct {
 // Resolve never fails. A bad key falls back to its value in lastGood, or else
 // to its default, and every other key stays in force.
 func Resolve(pa *v1alpha1.PodAutoscaler, c Cluster, lastGood map[string]string) Resolved {
-	r := reader{annotations: pa.Annotations, lastGood: lastGood}
+	r := reader{annotations: pa.Annotations, lastGood: lastGood, defaults: c.Defaults}
 	var s scaler.Settings
 	s.Policy = r.policy(c.Autoscaler)
 	s.Sizing = r.sizing(pa.Spec.ContainerConcurrency, c.Autoscaler, &s.Policy)
@@ -42,15 +45,22 @@ func Resolve(pa *v1alpha1.PodAutoscaler, c Cluster, lastGood map[string]string) 
 	s.Prewarm = readOr(&r, keyPrewarm, parseSwitch, s.Sizing.Goal.IsSet())
 	s.Sizing.Endpoint = r.endpoint(s.Sizing.Extra, s.Sizing.Goal.Of)
 
-	r.boost()
+	boost := r.boost()
+	if c.Defaults.trial != nil {
+		read(&r, keyShadow, parseSwitch) // The default that shadows it is among what it inherits.
+	}
 	r.checkSpelling()
+	r.warnKPAOnly()
+	return Resolved{Settings: s, Boost: boost, Good: r.good, Inherited: r.inheritance(), Errors: sorted(r.errors), Warnings: sorted(r.warnings)}
+}
+
+func (r *reader) warnKPAOnly() {
 	for _, k := range keys {
 		if k.scope == kpaOnly {
 			r.warn(k, "has no effect: only the KPA honours it. Headroom acts on each report; %s and %s temper that",
 				keyUpDelay.name, keyUpVelocity.name)
 		}
 	}
-	return Resolved{Settings: s, Good: r.good, Errors: sorted(r.errors), Warnings: sorted(r.warnings)}
 }
 
 func (r *reader) policy(c *autoscalerconfig.Config) rules.Policy {
@@ -73,6 +83,12 @@ func (r *reader) policy(c *autoscalerconfig.Config) rules.Policy {
 	p.Up, _ = read(r, keyUpVelocity, parseVelocity)
 	p.Down, _ = read(r, keyDownVelocity, parseVelocity)
 
+	// Where a floor is above a ceiling, a default yields to what is nearer.
+	if crossed := p.Max > 0 && p.Min > p.Max; crossed && r.has(keyMin) && r.sourceOf(keyMin) < r.sourceOf(keyMax) {
+		p.Max = p.Min
+	} else if crossed && r.has(keyMax) && r.sourceOf(keyMax) < r.sourceOf(keyMin) {
+		p.Min = p.Max
+	}
 	if p.Initial == 0 && !c.AllowZeroInitialScale {
 		p.Initial = c.InitialScale
 		r.warn(keyInitial, "has no effect unless config-autoscaler sets allow-zero-initial-scale")

@@ -65,7 +65,7 @@ func TestEveryKey(t *testing.T) {
 	c := DefaultCluster()
 	c.Autoscaler.MaxScaleLimit, c.Autoscaler.EnableScaleToZero = 50, false
 
-	want := Resolved{Good: good, Settings: scaler.Settings{
+	want := Resolved{Good: good, Boost: Boost{Factor: 2}, Settings: scaler.Settings{
 		Sizing: demand.Sizing{Metric: observe.RPS, Capacity: 50, Target: 30, Slots: 5, Window: 10 * time.Second},
 		Policy: rules.Policy{
 			Min: 2, Max: 9, Limit: 50, Initial: 3, Activation: 4, KeepOne: true,

@@ -2,6 +2,7 @@ package annotation
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"knative.dev/serving/pkg/apis/autoscaling"
@@ -18,14 +19,14 @@ func ClassOf(annotations map[string]string, c Cluster) string {
 }
 
 // Review returns the Problems of a Revision of any class, sorted by key. The
-// values of another class's keys are that class's business.
+// values of another class's keys are that class's business, and those of defaults are for ReviewDefaults.
 func Review(annotations map[string]string, containerConcurrency int64, c Cluster) []Problem {
 	class := ClassOf(annotations, c)
-	r := reader{annotations: annotations}
+	r := reader{annotations: annotations, defaults: c.Defaults}
 	if class == Class || classMeant(class) == Class {
 		resolved := Resolve(NewPodAutoscaler(annotations, containerConcurrency), c, nil)
 		r.errors, r.warnings = resolved.Errors, resolved.Warnings
-		if Shadowed(annotations) {
+		if Shadowed(annotations, Defaults{}) {
 			r.warn(keyShadow, "has no effect: Headroom scales this Revision itself")
 		}
 	} else if on, _ := read(&r, keyShadow, parseSwitch); on {
@@ -36,7 +37,7 @@ func Review(annotations map[string]string, containerConcurrency int64, c Cluster
 	if problem, misspelt := MisspeltClass(class); misspelt && r.has(keyClass) {
 		r.warnings = append(r.warnings, problem)
 	}
-	return sorted(append(r.errors, r.warnings...))
+	return sorted(slices.DeleteFunc(append(r.errors, r.warnings...), func(p Problem) bool { return p.Source != Own }))
 }
 
 // MisspeltClass reports whether a class is a near miss of a known one, and says so.

@@ -75,7 +75,7 @@ func TestNearMisses(t *testing.T) {
 }
 
 func TestResolveBoost(t *testing.T) {
-	got, errs := ResolveBoost(prefixed(values{"startup-cpu-boost": "3x", "startup-cpu-boost-hold": "10s", "startup-cpu-boost-timeout": "never"}))
+	got, errs := ResolveBoost(prefixed(values{"startup-cpu-boost": "3x", "startup-cpu-boost-hold": "10s", "startup-cpu-boost-timeout": "never"}), Defaults{})
 	if diff := cmp.Diff(Boost{Factor: 3, Hold: 10 * time.Second}, got); diff != "" || len(errs) != 1 {
 		t.Error(diff, errs)
 	}

@@ -11,8 +11,8 @@ const ShadowKey = Prefix + "headroom-shadow"
 var keyShadow = define(anyClass, `"true" or "false"`, ShadowKey)
 
 // Shadowed reports whether ShadowKey is on. It means nothing on our own class.
-func Shadowed(annotations map[string]string) bool {
-	r := reader{annotations: annotations}
+func Shadowed(annotations map[string]string, d Defaults) bool {
+	r := reader{annotations: annotations, defaults: d}
 	on, _ := read(&r, keyShadow, parseSwitch)
 	return on
 }

@@ -4,7 +4,7 @@ import "testing"
 
 func TestShadowed(t *testing.T) {
 	for value, want := range map[string]bool{"true": true, "True": true, "yes": true, "false": false, "OFF": false, "": false, "maybe": false} {
-		if got := Shadowed(map[string]string{ShadowKey: value}); got != want {
+		if got := Shadowed(map[string]string{ShadowKey: value}, Defaults{}); got != want {
 			t.Errorf("Shadowed(%q) = %v, want %v", value, got, want)
 		}
 	}

@@ -149,7 +149,6 @@ func parseRule(text string) (rule rules.Rule, err error) {
 
 func parseMetric(text string) (observe.Metric, error) {
 	switch tidy(text) {
-	// Serving defaults the metric of a class that it does not know to "".
 	case "", autoscaling.Concurrency:
 		return observe.Concurrency, nil
 	case autoscaling.RPS:

@@ -9,15 +9,20 @@ import (
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/injection"
 	"knative.dev/pkg/logging"
 	"knative.dev/pkg/reconciler"
 
+	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/defaults"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/platform"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/shared/leader"
 )
+
+// SystemNamespace is where the controllers take themselves to run.
+const SystemNamespace = "headroom-system"
 
 // Replica is one process's controller, with caches of its own.
 type Replica struct {
@@ -37,7 +42,8 @@ func (s *Server) Start(name string, construct shared.Constructor) *Replica {
 	ctx = injection.WithConfig(shared.WithSelectors(ctx), config)
 	ctx, informers := injection.Default.SetupInformers(ctx, config)
 
-	impl := construct(ctx, shared.New(ctx, ServingDefaults(ctx), &platform.Monitor{}, leader.New(time.Minute)))
+	inherited := defaults.Start(ctx, kubeclient.Get(ctx), SystemNamespace, nil)
+	impl := construct(ctx, shared.New(ctx, ServingDefaults(ctx), inherited, &platform.Monitor{}, leader.New(time.Minute)))
 	aware, ok := impl.Reconciler.(reconciler.LeaderAware)
 	if !ok {
 		s.t.Fatal("the reconciler does not follow an election")

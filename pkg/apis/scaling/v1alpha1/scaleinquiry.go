@@ -38,6 +38,16 @@ type ScaleInquirySpec struct {
 	Scrape bool `json:"scrape,omitempty"`
 	// Usage asks for waits and pod time instead, over sinceSeconds.
 	Usage bool `json:"usage,omitempty"`
+	// UntilSeconds ends the usage this many seconds before now.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=604800
+	UntilSeconds int32 `json:"untilSeconds,omitempty"`
+	// StepSeconds asks for the usage over time too, in steps of this length.
+	// +kubebuilder:validation:Minimum=60
+	// +kubebuilder:validation:Maximum=604800
+	StepSeconds int32 `json:"stepSeconds,omitempty"`
+	// Compare asks for each Service's usage under Headroom beside that under another autoscaler.
+	Compare bool `json:"compare,omitempty"`
 	// After is the status.continue of the inquiry that this one follows.
 	// +kubebuilder:validation:MaxLength=253
 	After string `json:"after,omitempty"`

@@ -92,14 +92,15 @@ func (d *Doctor) Run(ctx context.Context) ([]Result, error) {
 		{"versions", d.versions},
 		{"resources", d.resources},
 		{"controller", d.leader},
-		{"writes", d.writes},
-		{"relay", d.relay},
-		{"activators", d.activators},
+		{"writes", d.inFullMode(d.writes)},
+		{"relay", d.inFullMode(d.relay)},
+		{"activators", d.inFullMode(d.activators)},
 		{"scraping", d.scraping},
-		{"webhooks", d.webhooks},
+		{"webhooks", d.inFullMode(d.webhooks)},
 		{"resize", d.resize},
 		{"metrics-api", d.metricsAPI},
 		{"classes", d.classes},
+		{"defaults", d.defaults},
 		{"mesh-mode", d.meshMode},
 	}
 	results := make([]Result, len(checks))
@@ -118,6 +119,21 @@ func (d *Doctor) Run(ctx context.Context) ([]Result, error) {
 	}
 	running.Wait()
 	return results, nil
+}
+
+func (d *Doctor) observing() bool {
+	controller, err := d.controller()
+	return err == nil && controller.Observing
+}
+
+// inFullMode skips the check of a part that an observer does not have.
+func (d *Doctor) inFullMode(check func(context.Context) (Result, error)) func(context.Context) (Result, error) {
+	return func(ctx context.Context) (Result, error) {
+		if d.observing() {
+			return found(Skipped, "Headroom only observes.", "")
+		}
+		return check(ctx)
+	}
 }
 
 func (d *Doctor) listPodAutoscalers(ctx context.Context) ([]pav1alpha1.PodAutoscaler, error) {

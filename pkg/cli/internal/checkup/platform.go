@@ -68,7 +68,7 @@ func (d *Doctor) resize(context.Context) (Result, error) {
 	}
 	return d.lacking("Pods cannot be resized in place, so startup-cpu-boost does nothing.", "Upgrade to Kubernetes 1.33 or later.",
 		func(pa *pav1alpha1.PodAutoscaler) bool {
-			wanted, _ := annotation.ResolveBoost(pa.Annotations)
+			wanted, _ := annotation.ResolveBoost(pa.Annotations, annotation.Defaults{})
 			return wanted.IsSet()
 		})
 }

@@ -99,7 +99,7 @@ func (d *Doctor) scrape(ctx context.Context) (revisions []explain.Revision, unas
 
 // classes finds the PodAutoscalers that no autoscaler takes. Serving accepts any class name.
 func (d *Doctor) classes(ctx context.Context) (Result, error) {
-	noHeadroom := d.controllerIsDown(ctx)
+	noHeadroom := d.observing() || d.controllerIsDown(ctx)
 	hpa, err := d.Kube.AppsV1().Deployments(d.ServingNamespace).Get(ctx, "autoscaler-hpa", metav1.GetOptions{})
 	noHPA := apierrors.IsNotFound(err) || err == nil && hpa.Status.ReadyReplicas == 0
 	var orphans []string

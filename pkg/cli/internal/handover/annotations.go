@@ -133,7 +133,7 @@ func onlyLive(revision *servingv1.Revision, template map[string]string) Changes 
 	return live
 }
 
-// resolve uses Serving's defaults: those of the cluster change no metric and make no value bad.
+// resolve uses Serving's defaults: those of the cluster make no value bad. Whether a goal has the concurrency limit that it needs is left to the webhook.
 func resolve(annotations map[string]string) annotation.Resolved {
-	return annotation.Resolve(annotation.NewPodAutoscaler(annotations, 0), annotation.DefaultCluster(), nil)
+	return annotation.Resolve(annotation.NewPodAutoscaler(annotations, 1), annotation.DefaultCluster(), nil)
 }

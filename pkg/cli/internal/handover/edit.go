@@ -32,6 +32,8 @@ type Edit struct {
 	Changes   Changes `json:"annotations"`
 	// DropName clears a template's name, as Serving refuses to use one twice.
 	DropName bool `json:"dropName,omitempty"`
+	// Owner names the Service or Configuration that it is for.
+	Owner string `json:"-"`
 }
 
 func (e *Edit) String() string { return e.Kind + " " + e.Namespace + "/" + e.Name }

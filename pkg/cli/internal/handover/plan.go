@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"knative.dev/serving/pkg/apis/autoscaling"
@@ -27,6 +28,8 @@ type Options struct {
 	Implicit bool
 	// KeepTemplates moves the Revisions alone.
 	KeepTemplates bool
+	// Set holds further annotations, by their whole keys, for whatever moves to Headroom.
+	Set map[string]string
 }
 
 // Plan is all that a handover would change.
@@ -87,12 +90,13 @@ func (p *Plan) addRevision(revision *servingv1.Revision, served string, o Option
 	if from == o.To || o.To == autoscaling.KPA && from != annotation.Class && named != annotation.Class {
 		return nil
 	}
-	t, err := translate(revision.Annotations, from, o.To, true)
+	t, err := translate(revision.Annotations, from, o, true)
 	if err != nil {
 		return err
 	}
 	t.changes[autoscaling.ClassAnnotationKey] = &o.To
-	p.Revisions = append(p.Revisions, Edit{Kind: kindRevision, Namespace: revision.Namespace, Name: revision.Name, Changes: t.changes})
+	_, owner, _ := strings.Cut(ownerOf(revision), "/")
+	p.Revisions = append(p.Revisions, Edit{Kind: kindRevision, Namespace: revision.Namespace, Name: revision.Name, Changes: t.changes, Owner: owner})
 	p.take(ownerOf(revision), t)
 	return nil
 }
@@ -106,7 +110,7 @@ func (p *Plan) addTemplate(tmpl template, latest *servingv1.Revision, o Options)
 	case from == o.To, o.To == autoscaling.KPA && from != annotation.Class && from != "":
 		return nil
 	}
-	t, err := translate(tmpl.spec.Annotations, from, o.To, false)
+	t, err := translate(tmpl.spec.Annotations, from, o, false)
 	if err != nil {
 		return err
 	}
@@ -126,20 +130,23 @@ func (p *Plan) addTemplate(tmpl template, latest *servingv1.Revision, o Options)
 	case o.KeepTemplates:
 		p.note(subject, fmt.Sprintf("The template is kept. Before the next deploy, change it in your manifest: %s", t.changes))
 	default:
-		p.Templates = append(p.Templates, Edit{tmpl.kind, tmpl.meta.Namespace, tmpl.meta.Name, t.changes, tmpl.spec.Name != ""})
+		p.Templates = append(p.Templates, Edit{tmpl.kind, tmpl.meta.Namespace, tmpl.meta.Name, t.changes, tmpl.spec.Name != "", tmpl.meta.Name})
 		p.take(subject, t)
-		if live := onlyLive(latest, tmpl.spec.Annotations); len(live) > 0 {
+		if live := onlyLive(latest, t.changes.applyTo(tmpl.spec.Annotations)); len(live) > 0 {
 			p.note(subject, fmt.Sprintf("The new Revision will lack what was set on %s alone: %s", tmpl.latest, live))
 		}
 	}
 	return nil
 }
 
-func translate(annotations map[string]string, from, to string, live bool) (*translation, error) {
+func translate(annotations map[string]string, from string, o Options, live bool) (*translation, error) {
 	t := &translation{have: annotations, changes: Changes{}}
-	if to == autoscaling.KPA {
+	if o.To == autoscaling.KPA {
 		t.toKPA(live)
 		return t, nil
+	}
+	for key, value := range o.Set {
+		t.set(key, value)
 	}
 	return t, t.toHeadroom(from)
 }

@@ -67,7 +67,7 @@ func (c Cluster) takenUp(ctx context.Context, pa *v1alpha1.PodAutoscaler) (bool,
 	idle := pa.Spec.Reachability == v1alpha1.ReachabilityUnreachable
 	if pa.Class() == autoscaling.KPA {
 		_, err := c.Serving.AutoscalingV1alpha1().Metrics(pa.Namespace).Get(ctx, pa.Name, metav1.GetOptions{})
-		return err == nil || idle || c.going(ctx, pa.Namespace), IgnoreNotFound(err)
+		return err == nil || idle || c.Going(ctx, pa.Namespace), IgnoreNotFound(err)
 	}
 	if found, err := c.removeHPA(ctx, pa); found || err != nil {
 		return false, err
@@ -89,9 +89,9 @@ func (c Cluster) removeHPA(ctx context.Context, pa *v1alpha1.PodAutoscaler) (fou
 	return true, IgnoreNotFound(hpas.Delete(ctx, pa.Name, metav1.DeleteOptions{}))
 }
 
-// going reports whether a namespace is being deleted. Its Revisions can last
+// Going reports whether a namespace is being deleted. Its Revisions can last
 // for minutes more, but nothing can be made there, not even a Metric.
-func (c Cluster) going(ctx context.Context, namespace string) bool {
+func (c Cluster) Going(ctx context.Context, namespace string) bool {
 	n, err := c.Kube.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{})
 	return err == nil && n.DeletionTimestamp != nil
 }

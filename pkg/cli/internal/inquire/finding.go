@@ -97,7 +97,7 @@ func (c *Client) Recall(ctx context.Context, f *Finding, since time.Duration) {
 	}
 }
 
-// FindEverywhere asks in each namespace that has a Revision of ours. A refusal is
+// FindEverywhere asks in each namespace that has a Revision, as a default may shadow any. A refusal is
 // only a note. After any other Failure the rest make do with their stored status, and so do not each wait.
 func (c *Client) FindEverywhere(ctx context.Context) (Finding, error) {
 	stored, err := c.stored(ctx, "", "")
@@ -107,9 +107,7 @@ func (c *Client) FindEverywhere(ctx context.Context) (Finding, error) {
 	var namespaces []string
 	byNamespace := map[string][]explain.Revision{}
 	for _, r := range stored.Revisions {
-		if r.Listed() {
-			namespaces, byNamespace[r.Namespace] = append(namespaces, r.Namespace), append(byNamespace[r.Namespace], r)
-		}
+		namespaces, byNamespace[r.Namespace] = append(namespaces, r.Namespace), append(byNamespace[r.Namespace], r)
 	}
 	namespaces = slices.Compact(namespaces)
 

@@ -43,6 +43,7 @@ type Client struct {
 	Inquiries      scalingclient.ScaleInquiriesGetter
 	PodAutoscalers paclient.PodAutoscalersGetter
 	Events         coreclient.EventsGetter
+	Namespaces     coreclient.NamespacesGetter
 	// Timeout is the longest wait for each page of an answer.
 	Timeout time.Duration
 }
@@ -64,6 +65,7 @@ func (c *Client) Ask(ctx context.Context, namespace string, spec v1alpha1.ScaleI
 			whole = page
 		case whole.Usage != nil && page.Usage != nil:
 			whole.Usage.Rows = append(whole.Usage.Rows, page.Usage.Rows...)
+			whole.Usage.Comparisons = append(whole.Usage.Comparisons, page.Usage.Comparisons...)
 		default:
 			whole.Revisions = append(whole.Revisions, page.Revisions...)
 		}

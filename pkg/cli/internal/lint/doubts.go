@@ -20,7 +20,7 @@ var notGauge = regexp.MustCompile(`_(total|bucket|sum)$|(seconds|duration|latenc
 
 // doubtGauges goes by names, since only a running pod tells a metric's type.
 func (l *linter) doubtGauges(annotations map[string]string, at manifest.Position) {
-	for _, m := range annotation.Resolve(annotation.NewPodAutoscaler(annotations, 0), l.cluster, nil).Settings.Sizing.Extra {
+	for _, m := range annotation.Resolve(annotation.NewPodAutoscaler(annotations, 0), annotation.DefaultCluster(), nil).Settings.Sizing.Extra {
 		if name, _, _ := strings.Cut(m.Name, "{"); notGauge.MatchString(name) {
 			l.add(at, Warning, fmt.Sprintf("%s: %s is named like a counter or a histogram, which is no gauge and cannot be scaled on. "+
 				"Use a gauge, such as the length of a queue", annotation.ExtraMetricsKey, display.Bare(name)))

@@ -74,7 +74,7 @@ type Report struct {
 }
 
 // Check lints what manifest.Read returned. The cluster's settings come from a
-// config-autoscaler among the objects, and defaultClass, if set, replaces its
+// config-autoscaler, a config-defaults and Namespaces among the objects, and defaultClass, if set, replaces its
 // pod-autoscaler-class.
 func Check(objects []manifest.Object, readErr error, defaultClass string) Report {
 	l := linter{objects: objects, findings: []Finding{}}
@@ -83,12 +83,17 @@ func Check(objects []manifest.Object, readErr error, defaultClass string) Report
 	l.cluster.Autoscaler.PodAutoscalerClass = cmp.Or(defaultClass, l.cluster.Autoscaler.PodAutoscalerClass)
 
 	var report Report
+	settings := slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool { return o.Kind != "Namespace" && !HasDefaults(o) })
 	for _, l.object = range objects {
 		if wrong := override.Misnamed(l.object.APIVersion, l.object.Kind); wrong != "" {
 			l.add(l.object.Position("kind"), Error, wrong)
 		} else if check := checks[schema.FromAPIVersionAndKind(l.object.APIVersion, l.object.Kind).GroupKind()]; check != nil {
 			report.Checked++
+			l.cluster.Defaults = Defaults(settings, l.object.Namespace)
 			check(&l)
+		} else if HasDefaults(l.object) {
+			report.Checked++
+			l.defaults()
 		} else if l.object.Is(kserve.OldGroup, kserve.Kind) {
 			l.add(l.object.Position("apiVersion"), Warning, kserve.OldGroupAdvice)
 		} else {

@@ -46,8 +46,9 @@ func (l *linter) misplaced(home string, paths ...string) {
 
 // written returns the annotations at path, and reports those that would not
 // reach the cluster as they stand in the file.
-func (l *linter) written(path string) []manifest.Entry {
-	entries := l.entries(path)
+func (l *linter) written(path string) []manifest.Entry { return l.quoted(l.entries(path)) }
+
+func (l *linter) quoted(entries []manifest.Entry) []manifest.Entry {
 	for _, e := range entries {
 		switch {
 		case e.IsString:
@@ -63,22 +64,31 @@ func (l *linter) written(path string) []manifest.Entry {
 	return entries
 }
 
-// review checks the annotations of a Revision whose spec is at the path spec.
-func (l *linter) review(entries []manifest.Entry, spec string, cluster annotation.Cluster) {
-	annotations, positions := map[string]string{}, map[string]manifest.Position{}
+func valuesOf(entries []manifest.Entry) (values map[string]string, positions map[string]manifest.Position) {
+	values, positions = map[string]string{}, map[string]manifest.Position{}
 	for _, e := range entries {
 		if e.IsString || e.Value != "" {
-			annotations[e.Key], positions[e.Key] = e.Value, e.Position
+			values[e.Key], positions[e.Key] = e.Value, e.Position
 		}
 	}
+	return values, positions
+}
+
+func severityOf(p annotation.Problem) Severity {
+	if p.Kind == annotation.NoEffect {
+		return Warning
+	}
+	return Error
+}
+
+// review checks the annotations of a Revision whose spec is at the path spec.
+func (l *linter) review(entries []manifest.Entry, spec string, cluster annotation.Cluster) {
+	annotations, positions := valuesOf(entries)
 	l.misspeltConcurrency(spec)
 	refused := map[string]bool{}
 	for _, p := range annotation.Review(annotations, l.containerConcurrency(spec), cluster) {
-		severity := Warning
-		if p.Kind != annotation.NoEffect {
-			severity, refused[p.Key] = Error, true
-		}
-		l.add(positions[p.Key], severity, p.Message)
+		refused[p.Key] = refused[p.Key] || severityOf(p) == Error
+		l.add(positions[p.Key], severityOf(p), p.Message)
 	}
 	if annotation.ClassOf(annotations, cluster) == annotation.Class {
 		l.doubtGauges(annotations, positions[annotation.ExtraMetricsKey])

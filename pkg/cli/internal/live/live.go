@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"knative.dev/pkg/apis"
 	"knative.dev/pkg/kmeta"
@@ -23,6 +24,8 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/manifest"
 	"github.com/headroom-autoscaler/headroom/pkg/engine/record"
 	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/source/podstate"
 )
 
@@ -35,7 +38,7 @@ type Cluster struct {
 
 // Service is a Knative Service as it runs.
 type Service struct {
-	// Objects are the Service and, if they may be read, config-autoscaler and config-deployment.
+	// Objects are the Service and, if they may be read, its defaults, config-autoscaler and config-deployment.
 	Objects []manifest.Object
 	// StartTime is 0 if nothing tells it. MeasuredOn says what did.
 	StartTime  time.Duration
@@ -71,7 +74,29 @@ func (c *Cluster) Read(ctx context.Context, name string) (*Service, error) {
 		}
 		s.Objects = append(settings, s.Objects...)
 	}
-	return s, nil
+	return s, c.addDefaults(ctx, s)
+}
+
+// addDefaults adds the Service's Namespace and Headroom's config-defaults, where they exist and may be read.
+func (c *Cluster) addDefaults(ctx context.Context, s *Service) error {
+	add := func(kind, name string, object runtime.Object, err error) error {
+		if err != nil {
+			if !apierrors.IsNotFound(err) {
+				s.Warnings = append(s.Warnings, fmt.Sprintf("any defaults in %s %s are left out: %v", kind, name, err))
+			}
+			return nil
+		}
+		object.GetObjectKind().SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
+		objects, err := manifest.Of(kind+" "+name, object)
+		s.Objects = append(objects, s.Objects...)
+		return err
+	}
+	namespace, err := c.Kube.CoreV1().Namespaces().Get(ctx, c.Namespace, metav1.GetOptions{})
+	if err := add("Namespace", c.Namespace, namespace, err); err != nil {
+		return err
+	}
+	config, err := c.Kube.CoreV1().ConfigMaps(wiring.SystemNamespace).Get(ctx, annotation.DefaultsConfigName, metav1.GetOptions{})
+	return add("ConfigMap", annotation.DefaultsConfigName, config, err)
 }
 
 // startTime asks the best source first. One that cannot be read is passed over.

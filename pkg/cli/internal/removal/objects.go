@@ -77,8 +77,8 @@ func (r *Remover) find(ctx context.Context, kinds ...kind) (found []object, err 
 		gv, _ := schema.ParseGroupVersion(k.groupVersion) // They are constants.
 		namespace := [...]string{inCluster: "", inSystem: r.SystemNamespace, inServing: r.ServingNamespace}[k.place]
 		client, options := r.Dynamic.Resource(gv.WithResource(k.resource)).Namespace(namespace), metav1.ListOptions{LabelSelector: ownLabel}
-		if k == definitions {
-			options.LabelSelector = "" // They are generated without one.
+		if k == definitions || k == namespaces {
+			options.LabelSelector = "" // They are generated without one, and Helm makes the namespace.
 		}
 		list, err := client.List(ctx, options)
 		if err != nil {
@@ -111,7 +111,7 @@ func (r *Remover) titles(ctx context.Context, kinds ...kind) (titles []string, e
 // deletion is a stage that deletes our objects of some kinds, and waits until they have gone.
 func (r *Remover) deletion(title string, kinds ...kind) stage {
 	find := func(ctx context.Context) ([]string, error) { return r.titles(ctx, kinds...) }
-	return stage{title, find, func(ctx context.Context) error { return r.deleteAll(ctx, kinds...) }}
+	return stage{title, find, func(ctx context.Context) error { return r.deleteAll(ctx, kinds...) }, false}
 }
 
 func (r *Remover) deleteAll(ctx context.Context, kinds ...kind) error {

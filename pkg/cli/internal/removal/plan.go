@@ -16,7 +16,10 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
 )
 
-const poll = 250 * time.Millisecond
+const (
+	poll        = 250 * time.Millisecond
+	detachTitle = "Give the activators back to the stock autoscaler, and delete the relay"
+)
 
 // Remover removes one installation.
 type Remover struct {
@@ -51,21 +54,23 @@ type stage struct {
 	title string
 	find  func(context.Context) (items []string, err error)
 	do    func(context.Context) error
+	// withdraws is set on those that Withdraw takes too.
+	withdraws bool
 }
 
 // The Revisions go back while Headroom still scales those that have not, and
 // the relay goes only when no controller is left to put it back.
 func (r *Remover) stages() []stage {
 	return []stage{
-		{"Make the KPA the default class again", r.findDefaultClass, r.resetDefaultClass},
-		{"Restart the stock autoscaler, to take Headroom's mark off its pod template", r.findRestartMark, r.removeRestartMark},
-		{"Hand Revisions and templates back to the KPA", r.findOurs, r.handBack},
+		{"Make the KPA the default class again", r.findDefaultClass, r.resetDefaultClass, false},
+		{"Restart the stock autoscaler, to take Headroom's mark off its pod template", r.findRestartMark, r.removeRestartMark, true},
+		{"Hand Revisions and templates back to the KPA", r.findOurs, r.handBack, false},
 		r.deletion("Delete the webhook configurations", webhooks...),
-		{"Stop the controller and the webhook", r.findOwnPods, r.stop},
-		{"Remove Headroom's conditions and records", r.findLeftovers, r.removeLeftovers},
-		{"End startup boosts", r.findBoosts, r.endBoosts},
-		{"Restore the bounds that overrides changed", r.findOverridden, r.restoreOverridden},
-		{"Give the activators back to the stock autoscaler, and delete the relay", r.findRelay, r.removeRelay},
+		{"Stop the controller and the webhook", r.findOwnPods, r.stop, true},
+		{"Remove Headroom's conditions and records", r.findLeftovers, r.removeLeftovers, true},
+		{"End startup boosts", r.findBoosts, r.endBoosts, true},
+		{"Restore the bounds that overrides changed", r.findOverridden, r.restoreOverridden, true},
+		{detachTitle, r.findRelay, r.removeRelay, false},
 		r.deletion("Delete the rest", rest...),
 	}
 }
@@ -83,6 +88,7 @@ func (r *Remover) Plan(ctx context.Context) (*Plan, error) {
 		return nil, err
 	}
 	r.NoteShortages(ctx, handBack)
+	r.NoteDefaults(ctx, handBack)
 	losses, err := r.losses(ctx)
 	if err != nil {
 		return nil, err
@@ -101,8 +107,10 @@ func (r *Remover) Plan(ctx context.Context) (*Plan, error) {
 }
 
 // Run takes each step that has something to do by the time that it comes.
-func (r *Remover) Run(ctx context.Context) error {
-	for _, s := range r.stages() {
+func (r *Remover) Run(ctx context.Context) error { return r.run(ctx, r.stages()) }
+
+func (r *Remover) run(ctx context.Context, stages []stage) error {
+	for _, s := range stages {
 		items, err := s.find(ctx)
 		if err == nil && len(items) > 0 {
 			r.Say("==> %s", s.title)

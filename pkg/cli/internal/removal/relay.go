@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
 	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
@@ -24,19 +23,12 @@ func (r *Remover) checkSelectorIsOurs(ctx context.Context) error {
 	if attached, err := r.attached(ctx); err != nil || !attached {
 		return err
 	}
-	d, err := r.Kube.AppsV1().Deployments(r.SystemNamespace).Get(ctx, "headroom-controller", metav1.GetOptions{})
-	if err != nil {
-		return handover.IgnoreNotFound(err)
+	value, err := r.controllerEnv(ctx, wiring.ManageSelectorEnv)
+	if manage, unread := wiring.Enabled(wiring.ManageSelectorEnv, value); unread == nil && !manage {
+		return fmt.Errorf("%s is false, so something else owns the selector of Service %s/%s. Set it back to %s=%s there, and run this again",
+			wiring.ManageSelectorEnv, r.ServingNamespace, wiring.Autoscaler, wiring.AppLabel, wiring.Autoscaler)
 	}
-	for i := range d.Spec.Template.Spec.Containers {
-		for _, env := range d.Spec.Template.Spec.Containers[i].Env {
-			if manage, err := wiring.Enabled(env.Name, env.Value); env.Name == wiring.ManageSelectorEnv && err == nil && !manage {
-				return fmt.Errorf("%s is false, so something else owns the selector of Service %s/%s. Set it back to %s=%s there, and run this again",
-					env.Name, r.ServingNamespace, wiring.Autoscaler, wiring.AppLabel, wiring.Autoscaler)
-			}
-		}
-	}
-	return nil
+	return err
 }
 
 func (r *Remover) findRelay(ctx context.Context) ([]string, error) {

@@ -18,9 +18,11 @@ func isDeploymentSettings(o manifest.Object) bool {
 	return o.Kind == "ConfigMap" && o.Name == deployment.ConfigName
 }
 
-// ClusterSettings is those of Serving's ConfigMaps that were read with the Service.
+// ClusterSettings is the defaults, and those of Serving's ConfigMaps, that were read with the Service.
 func (s *Subject) ClusterSettings() []manifest.Object {
-	return slices.DeleteFunc(slices.Clone(s.objects), func(o manifest.Object) bool { return !lint.IsClusterSettings(o) && !isDeploymentSettings(o) })
+	return slices.DeleteFunc(slices.Clone(s.objects), func(o manifest.Object) bool {
+		return !lint.IsClusterSettings(o) && !isDeploymentSettings(o) && !lint.HasDefaults(o) && o.Kind != "Namespace"
+	})
 }
 
 // readCluster takes in config-autoscaler, and config-deployment's progress deadline.
@@ -28,7 +30,7 @@ func (s *Subject) readCluster() (err error) {
 	for _, o := range s.ClusterSettings() {
 		if isDeploymentSettings(o) {
 			err = s.readDeployment(o)
-		} else {
+		} else if lint.IsClusterSettings(o) {
 			s.Cluster.Autoscaler, err = lint.ClusterSettings(o)
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func (s *Subject) Class() string {
 func (s *Subject) GPUs() float64 { return cost.GPUs(s.service.Spec.Template.Spec.Containers) }
 
 // Annotations lists the autoscaling ones but the class, as "key: value" without their prefix.
-// For the KPA it leaves out those that only Headroom reads.
+// For the KPA it leaves out those that only Headroom reads, defaults included.
 func (s *Subject) Annotations(forKPA bool) []string {
 	var lines []string
 	written := s.service.Spec.Template.Annotations
@@ -30,6 +31,11 @@ func (s *Subject) Annotations(forKPA bool) []string {
 	for _, key := range slices.Sorted(maps.Keys(written)) {
 		if name, ok := strings.CutPrefix(key, annotation.Prefix); ok && !slices.Contains(skipped, name) {
 			lines = append(lines, display.Escaped(name+": "+written[key]))
+		}
+	}
+	for _, d := range s.inherited {
+		if !forKPA {
+			lines = append(lines, display.Escaped(fmt.Sprintf("%s: %s (the %s's default)", d.Key, d.Value, d.Source)))
 		}
 	}
 	return lines

@@ -27,7 +27,8 @@ type Subject struct {
 	Cluster  annotation.Cluster
 	Settings scaler.Settings
 
-	service servingv1.Service
+	inherited []annotation.Inherited
+	service   servingv1.Service
 	// written is where service was written; objects is everything in the files.
 	written manifest.Object
 	objects []manifest.Object
@@ -98,6 +99,7 @@ func (s *Subject) resolve() (warnings manifest.Errors, err error) {
 		}
 	}
 	s.PA = annotation.PodAutoscalerFor(&s.service)
+	s.Cluster.Defaults = lint.Defaults(s.objects, s.written.Namespace)
 	resolved := annotation.Resolve(s.PA, s.Cluster, nil)
 	switch slots := s.PA.Spec.ContainerConcurrency; {
 	case slots < 0:
@@ -112,9 +114,12 @@ func (s *Subject) resolve() (warnings manifest.Errors, err error) {
 			Position: s.position(annotation.ExtraMetricsKey),
 			Message:  "extra-metrics is left out: traffic does not say what its measures would read. A real Revision may have more pods",
 		})
-		delete(s.PA.Annotations, annotation.ExtraMetricsKey)
+		for _, annotations := range []map[string]string{s.PA.Annotations, s.Cluster.Defaults.Namespace, s.Cluster.Defaults.Cluster} {
+			delete(annotations, annotation.ExtraMetricsKey)
+		}
 	}
-	s.Settings = annotation.Resolve(s.PA, s.Cluster, nil).Settings
+	simulated := annotation.Resolve(s.PA, s.Cluster, nil)
+	s.Settings, s.inherited = simulated.Settings, simulated.Inherited
 	return append(warnings, s.located(resolved.Warnings)...), nil
 }
 
@@ -127,7 +132,11 @@ func (s *Subject) position(key string) manifest.Position {
 
 func (s *Subject) located(problems []annotation.Problem) (errs manifest.Errors) {
 	for _, p := range problems {
-		errs = append(errs, &manifest.Error{Position: s.position(p.Key), Message: p.Message})
+		at := s.position(p.Key)
+		if p.Source != annotation.Own {
+			at = lint.DefaultPosition(s.objects, p)
+		}
+		errs = append(errs, &manifest.Error{Position: at, Message: p.Message})
 	}
 	return errs
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/servingconfig"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rollout"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 )
 
 // podless is a Tracker in a cluster whose gradual rollouts take a minute, and in which no Revision has a pod.
@@ -27,7 +28,7 @@ func podless(t *testing.T) *Tracker {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Tracker{pods: pods, deployments: appslisters.NewDeploymentLister(empty()), settings: servingconfig.New(t.Context(), configmap.NewStaticWatcher(
+	return &Tracker{defaults: func(string) annotation.Defaults { return annotation.Defaults{} }, pods: pods, deployments: appslisters.NewDeploymentLister(empty()), settings: servingconfig.New(t.Context(), configmap.NewStaticWatcher(
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "config-autoscaler"}},
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "config-network"}, Data: map[string]string{"rollout-duration": "60"}},
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "config-deployment"}, Data: map[string]string{"queue-sidecar-image": "queue"}},

@@ -51,6 +51,7 @@ type Tracker struct {
 	deployments appslisters.DeploymentLister
 	pods        workload.Pods
 	settings    *servingconfig.Settings
+	defaults    func(namespace string) annotation.Defaults
 	starts      startTimes
 
 	onRevision  []func(types.NamespacedName)
@@ -58,12 +59,12 @@ type Tracker struct {
 }
 
 // Start returns a Tracker that follows the informers. It must be called before they start.
-func Start(ctx context.Context, pods workload.Pods, settings *servingconfig.Settings) *Tracker {
+func Start(ctx context.Context, pods workload.Pods, settings *servingconfig.Settings, defaults func(namespace string) annotation.Defaults) *Tracker {
 	services, routes, revisions := serviceinformer.Get(ctx), routeinformer.Get(ctx, OwnRoutes), revisioninformer.Get(ctx).Informer()
 	pas, deployments := painformer.Get(ctx), deploymentinformer.Get(ctx, serving.RevisionUID)
 	tr := &Tracker{
 		services: services.Lister(), routes: routes.Lister(), revisions: revisions.GetIndexer(), pas: pas.Lister(),
-		deployments: deployments.Lister(), pods: pods, settings: settings, starts: startTimes{byUID: map[string]starts.Estimate{}},
+		deployments: deployments.Lister(), pods: pods, settings: settings, defaults: defaults, starts: startTimes{byUID: map[string]starts.Estimate{}},
 	}
 	if err := revisions.AddIndexers(cache.Indexers{byConfiguration: configurationOf}); err != nil {
 		logging.FromContext(ctx).Fatal("Could not index Revisions: ", err)

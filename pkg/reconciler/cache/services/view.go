@@ -60,7 +60,7 @@ func (tr *Tracker) Place(own *servingv1.Revision) Place {
 		}
 	}
 	for i, revision := range slices.Backward(revisions) {
-		if pa := tr.podAutoscaler(revision); explain.ModeOf(pa) != explain.Other && (p.Route.Reaches(revision.Name) || tr.takesPart(&p.Route, revisions, i)) {
+		if pa := tr.podAutoscaler(revision); explain.ModeOf(pa, tr.defaults(own.Namespace)) != explain.Other && (p.Route.Reaches(revision.Name) || tr.takesPart(&p.Route, revisions, i)) {
 			p.Totals = tr.settingsOf(pa).Rollout.Totals
 			break
 		}
@@ -94,13 +94,14 @@ func (tr *Tracker) takesPart(route *rollout.Route, revisions []*servingv1.Revisi
 func (tr *Tracker) podAutoscaler(revision *servingv1.Revision) *autoscalingv1alpha1.PodAutoscaler {
 	pa, err := tr.pas.PodAutoscalers(revision.Namespace).Get(revision.Name)
 	if err != nil {
-		return annotation.NewPodAutoscaler(revision.Annotations, revision.Spec.GetContainerConcurrency())
+		pa = annotation.NewPodAutoscaler(revision.Annotations, revision.Spec.GetContainerConcurrency())
+		pa.Namespace = revision.Namespace
 	}
 	return pa
 }
 
 func (tr *Tracker) settingsOf(pa *autoscalingv1alpha1.PodAutoscaler) scaler.Settings {
-	return annotation.Resolve(pa, tr.settings.Defaults(), nil).Settings
+	return annotation.Resolve(pa, tr.settings.Beneath(tr.defaults(pa.Namespace)), nil).Settings
 }
 
 func (tr *Tracker) describe(revision *servingv1.Revision, startTime time.Duration) rollout.Revision {

@@ -69,10 +69,10 @@ func (s *Settings) Network() *netconfig.Config {
 	return load[netconfig.Config](s, netconfig.ConfigMapName)
 }
 
-// Defaults is what annotations fall back on.
-func (s *Settings) Defaults() annotation.Cluster {
+// Beneath is what annotations fall back on, with Serving's settings last.
+func (s *Settings) Beneath(d annotation.Defaults) annotation.Cluster {
 	pods := load[deployment.Config](s, deployment.ConfigName)
-	return annotation.Cluster{Autoscaler: s.Autoscaler(), ProgressDeadline: pods.ProgressDeadline, AlwaysSchedulable: pods.PodIsAlwaysSchedulable}
+	return annotation.Cluster{Defaults: d, Autoscaler: s.Autoscaler(), ProgressDeadline: pods.ProgressDeadline, AlwaysSchedulable: pods.PodIsAlwaysSchedulable}
 }
 
 // load spares the copy of every ConfigMap that the store's own Load would make.

@@ -22,14 +22,32 @@ import (
 // Fleet is filled in by the autoscaler's constructor, before any informer runs.
 type Fleet struct {
 	Live, Shadow *engine.Engine
-	Reports      *reports.Stream
-	Usage        *metering.Recorder
-	Deployments  appslisters.DeploymentLister
-	Pods         workload.Pods
+	// Reports is nil where Headroom only observes.
+	Reports     *reports.Stream
+	Usage       *metering.Recorder
+	Deployments appslisters.DeploymentLister
+	Pods        workload.Pods
 	// Scrape reads a Revision's ready pods, whatever its class.
 	Scrape func(context.Context, engine.Key) observe.Scrape
-	// Defaults is what Serving's ConfigMaps say.
-	Defaults func() annotation.Cluster
+	// Fallback is what the annotations of a namespace's Revisions fall back on.
+	Fallback func(namespace string) annotation.Cluster
+}
+
+// Observing reports whether this process only shadows.
+func (f *Fleet) Observing() bool { return f.Reports == nil }
+
+// Mode returns Headroom's part in scaling a PodAutoscaler's Revision.
+func (f *Fleet) Mode(pa *v1alpha1.PodAutoscaler) explain.Mode {
+	return explain.ModeOf(pa, f.Fallback(pa.Namespace).Defaults)
+}
+
+// Resolve returns the settings that an engine works with, given the last good values.
+func (f *Fleet) Resolve(pa *v1alpha1.PodAutoscaler, lastGood map[string]string) annotation.Resolved {
+	c := f.Fallback(pa.Namespace)
+	if pa.Class() != annotation.Class {
+		c.Defaults = c.Defaults.ForShadow(pa.Annotations)
+	}
+	return annotation.Resolve(pa, c, lastGood)
 }
 
 // View is one Revision at one moment.
@@ -57,7 +75,7 @@ func (f *Fleet) Engine(mode explain.Mode) *engine.Engine {
 
 // View returns the View of a PodAutoscaler's Revision.
 func (f *Fleet) View(pa *v1alpha1.PodAutoscaler) View {
-	v := View{Mode: explain.ModeOf(pa)}
+	v := View{Mode: f.Mode(pa)}
 	if d, err := f.Deployments.Deployments(pa.Namespace).Get(pa.Spec.ScaleTargetRef.Name); err == nil {
 		v.Requested, v.Census = ptr.Deref(d.Spec.Replicas, 1), workload.Count(d, f.Pods.Of(pa.Labels[serving.RevisionUID]))
 	}

@@ -1,8 +1,9 @@
 // Package metering counts the waits and the pod time of every Revision that
-// Headroom scales or shadows, in memory. It samples once a second those that
-// have a pod or a request, so a sleeping fleet costs it nothing.
+// Headroom scales or shadows. It samples once a second those that have a pod or
+// a request, so a sleeping fleet costs it nothing.
 //
-// A standby counts too, so that a takeover loses nothing that it could see.
+// A standby counts too, so that a takeover loses nothing that it could see. The
+// leader stores its counts now and then, and every other process takes those in.
 package metering
 
 import (
@@ -12,6 +13,7 @@ import (
 
 	appslisters "k8s.io/client-go/listers/apps/v1"
 	netlisters "knative.dev/networking/pkg/client/listers/networking/v1alpha1"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/engine"
@@ -26,6 +28,7 @@ type Sources struct {
 	Deployments        appslisters.DeploymentLister
 	Pods               workload.Pods
 	Leads              func(namespace string) bool
+	Mode               func(*v1alpha1.PodAutoscaler) explain.Mode
 	// Sample asks the engine of a mode.
 	Sample func(explain.Mode, engine.Key) (engine.Sample, bool)
 }
@@ -49,10 +52,16 @@ type Recorder struct {
 
 // New returns a Recorder whose data begins now.
 func New(sources Sources) *Recorder {
-	return &Recorder{
-		sources: sources, origin: time.Now(), awake: map[engine.Key]bool{}, woken: make(chan struct{}, 1),
-		revisions: map[engine.Key]*revision{}, services: newServices(maxPeriods),
+	r := &Recorder{
+		sources: sources, origin: time.Now(), awake: map[engine.Key]bool{}, woken: make(chan struct{}, 1), revisions: map[engine.Key]*revision{},
 	}
+	r.services = newServices(maxPeriods, r.now())
+	return r
+}
+
+// now is the time since the Unix epoch, on a clock that is never set.
+func (r *Recorder) now() time.Duration {
+	return time.Duration(r.origin.UnixNano()) + time.Since(r.origin)
 }
 
 // Wake says that a Revision may have requests. It does not block.
@@ -75,7 +84,7 @@ func (r *Recorder) wake(key engine.Key, changed bool) {
 func (r *Recorder) Run(ctx context.Context) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for last := time.Since(r.origin); ; {
+	for last := r.now(); ; {
 		if len(r.woken) == 0 {
 			ticker.Stop()
 			select {
@@ -84,14 +93,14 @@ func (r *Recorder) Run(ctx context.Context) {
 			case <-r.woken:
 			}
 			ticker.Reset(time.Second)
-			last = time.Since(r.origin)
+			last = r.now()
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		now := time.Since(r.origin)
+		now := r.now()
 		r.sampleAwake(last, now)
 		last = now
 	}

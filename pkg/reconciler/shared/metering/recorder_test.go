@@ -1,6 +1,7 @@
 package metering
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -24,6 +25,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/engine"
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/reconciler/cache/workload"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/usage"
 )
 
@@ -46,24 +48,29 @@ type world struct {
 }
 
 func inWorld(t *testing.T, test func(*world)) {
-	synctest.Test(t, func(t *testing.T) {
-		indexer := func() cache.Indexer { return cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{}) }
-		w := &world{t: t, pas: indexer(), sks: indexer(), deployments: indexer(), pods: indexer(), samples: map[string]engine.Sample{}}
-		pods, _ := workload.NewPods(w.pods)
-		w.Recorder = New(Sources{
-			PodAutoscalers: palisters.NewPodAutoscalerLister(w.pas), ServerlessServices: netlisters.NewServerlessServiceLister(w.sks),
-			Deployments: appslisters.NewDeploymentLister(w.deployments), Pods: pods, Leads: func(string) bool { return !w.standby.Load() },
-			Sample: func(_ explain.Mode, key engine.Key) (engine.Sample, bool) {
-				w.samplesMu.Lock()
-				defer w.samplesMu.Unlock()
-				w.asked++
-				s, known := w.samples[key.Name]
-				return s, known
-			},
-		})
-		go w.Run(t.Context())
-		test(w)
+	synctest.Test(t, func(t *testing.T) { test(newWorld(t.Context(), t)) })
+}
+
+func everyService(string) bool { return true }
+
+func newWorld(ctx context.Context, t *testing.T) *world {
+	indexer := func() cache.Indexer { return cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{}) }
+	w := &world{t: t, pas: indexer(), sks: indexer(), deployments: indexer(), pods: indexer(), samples: map[string]engine.Sample{}}
+	pods, _ := workload.NewPods(w.pods)
+	w.Recorder = New(Sources{
+		PodAutoscalers: palisters.NewPodAutoscalerLister(w.pas), ServerlessServices: netlisters.NewServerlessServiceLister(w.sks),
+		Deployments: appslisters.NewDeploymentLister(w.deployments), Pods: pods, Leads: func(string) bool { return !w.standby.Load() },
+		Mode: func(pa *v1alpha1.PodAutoscaler) explain.Mode { return explain.ModeOf(pa, annotation.Defaults{}) },
+		Sample: func(_ explain.Mode, key engine.Key) (engine.Sample, bool) {
+			w.samplesMu.Lock()
+			defer w.samplesMu.Unlock()
+			w.asked++
+			s, known := w.samples[key.Name]
+			return s, known
+		},
 	})
+	go w.Run(ctx)
+	return w
 }
 
 func key(revision string) engine.Key { return engine.Key{Namespace: "team", Name: revision} }
@@ -118,7 +125,7 @@ func (w *world) pass(d time.Duration) {
 func (w *world) want(rows ...string) {
 	w.t.Helper()
 	var got []string
-	for _, r := range w.Report("team", 24*time.Hour).Rows {
+	for _, r := range w.Report("team", Window{Since: 24 * time.Hour}, everyService).Rows {
 		p, s := r.PodHours, func(hours float64) float64 { return math.Round(hours * 3600) }
 		got = append(got, fmt.Sprintf("%s %s: %v requests, pods %v+%v+%v+%v, GPUs %v",
 			r.Service, r.Class, r.Requests, s(p.Busy), s(p.Spare), s(p.Starting), s(p.Terminating), s(r.GPUHours.Total)))
@@ -236,16 +243,16 @@ func TestARevisionMadeAnewHasNoneOfTheOldPods(t *testing.T) {
 }
 
 func TestPastItsLimitTheOldestDataGoes(t *testing.T) {
-	s, now := newServices(200), time.Duration(0)
+	s, now := newServices(200, 0), time.Duration(0)
 	for i := range 1000 {
 		now += time.Minute
-		s.add(fmt.Sprint("team-", i), account{service: "preview"}, now-time.Second, now, &usage.Totals{Pods: usage.Seconds{1}})
+		s.add(fmt.Sprint("team-", i), usage.Account{Service: "preview"}, entry{from: now - time.Second, to: now}, &usage.Totals{Pods: usage.Seconds{1}})
 		if s.compact(now); s.trim(now) > 200 {
 			t.Fatalf("it holds %d periods", s.trim(now))
 		}
 	}
 	// All that came after the oldest time is there.
-	if kept := len(s.histories); kept < 50 || kept != int(math.Ceil((now-s.oldest).Minutes())) {
+	if kept := len(s.ledgers); kept < 50 || kept != int(math.Ceil((now-s.oldest).Minutes())) {
 		t.Errorf("it keeps %d Services, from %v ago", kept, now-s.oldest)
 	}
 }
@@ -274,7 +281,7 @@ func TestColdStartsAndWhatPrewarmingMadeOfThem(t *testing.T) {
 			change(func(s *engine.Sample) { s.Arrived, s.Guesses.Wakes = 3, 1 })
 			change(func(s *engine.Sample) { s.Guesses.Wasted = 90 })
 			var got []string
-			for _, r := range w.Report("team", time.Hour).Rows {
+			for _, r := range w.Report("team", Window{Since: time.Hour}, everyService).Rows {
 				got = append(got, fmt.Sprintf("%s: %v cold, %v avoided, %.0f s wasted", r.Class, r.ColdStarts, r.ColdStartsAvoided, 3600*r.WrongGuessPodHours))
 			}
 			if slices.Sort(got); !slices.Equal(got, want) {

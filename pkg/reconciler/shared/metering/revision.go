@@ -25,7 +25,7 @@ type revision struct {
 	// uid is the Revision's, and account is where its real usage goes.
 	uid     string
 	mode    explain.Mode
-	account account
+	account usage.Account
 	deleted bool
 
 	pods usage.Pods
@@ -34,13 +34,13 @@ type revision struct {
 	traffic demand.Traffic
 	guesses scaler.Guesses
 	epoch   uint64
+	pace    usage.Pace
 	// model is nil unless it is in shadow.
 	model *usage.Model
 
 	counters Counters
-	// unmeasured is how much of its usage this process has missed since it last led.
-	unmeasured time.Duration
-	usedAt     time.Duration
+	// ledAt is when it was last sampled as the leader.
+	ledAt, usedAt time.Duration
 }
 
 // ServiceOf names what a Revision's usage is counted under.
@@ -54,13 +54,13 @@ func (s *Sources) refresh(key engine.Key, v *revision) *revision {
 	switch {
 	case err != nil && v != nil:
 		v.deleted = true
-	case err != nil, explain.ModeOf(pa) == explain.Other:
+	case err != nil, s.Mode(pa) == explain.Other:
 		return nil
 	default:
-		if uid, mode := pa.Labels[serving.RevisionUID], explain.ModeOf(pa); v == nil || v.uid != uid || v.mode != mode {
+		if uid, mode := pa.Labels[serving.RevisionUID], s.Mode(pa); v == nil || v.uid != uid || v.mode != mode {
 			v = &revision{uid: uid, mode: mode}
 		}
-		v.deleted, v.account = false, account{service: ServiceOf(pa), class: pa.Class()}
+		v.deleted, v.account = false, usage.Account{Service: ServiceOf(pa), Class: pa.Class()}
 	}
 	v.count(s.Pods.Of(v.uid))
 	if err == nil && v.counters.Resources == nil {

@@ -17,9 +17,11 @@ import (
 const (
 	// seriesLife is how long a Revision has Counters after its last use: long enough for a slow scraper to see the last of it.
 	seriesLife = 10 * time.Minute
-	// longestHole is how much usage may be missed before a Service's totals begin again.
-	// It lets them outlast a lease that is renewed late.
+	// longestHole is for how long a process that has stopped leading still counts what it cannot measure.
+	// It lets totals outlast a lease that is renewed late.
 	longestHole = time.Minute
+	// maxSourceBytes bounds the name of an override or a budget in a rule.
+	maxSourceBytes = 63
 )
 
 // Counters is a Revision's usage in all the time that this process has led it.
@@ -42,7 +44,7 @@ func (r *Recorder) Counters(key engine.Key) (Counters, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	v := r.revisions[key]
-	if v == nil || time.Since(r.origin)-v.usedAt > seriesLife {
+	if v == nil || r.now()-v.usedAt > seriesLife {
 		return Counters{}, false
 	}
 	c := v.counters
@@ -69,6 +71,9 @@ func (r *Recorder) sample(key engine.Key, changed bool, from, to time.Duration) 
 	if !known {
 		s.Epoch, s.Traffic, s.Guesses = v.epoch, v.traffic, v.guesses // The pods of a deleted Revision still count.
 	}
+	if to-v.usedAt > longestHole {
+		v.pace = usage.Pace{} // It has slept, and was not sampled.
+	}
 	used, modelled := v.advance(&s, from, to)
 	if used == (usage.Totals{}) && modelled == (usage.Totals{}) && s.Load.InFlight == 0 {
 		if v.deleted {
@@ -78,18 +83,21 @@ func (r *Recorder) sample(key engine.Key, changed bool, from, to time.Duration) 
 	}
 	r.revisions[key], v.usedAt = v, to
 
-	leads, shadow := r.sources.Leads(key.Namespace), account{service: v.account.service, class: annotation.Class, modelled: true}
+	leads := r.sources.Leads(key.Namespace)
 	if leads {
-		v.unmeasured = 0
-	} else if r.needsLeader(key, v, &s) {
-		if v.unmeasured += to - from; v.unmeasured > longestHole {
-			// Totals with a hole in them would mislead.
-			r.services.drop(key.Namespace, v.account, shadow)
-			return true
-		}
+		v.ledAt = to
+	} else if to-v.ledAt > longestHole && r.needsLeader(key, v, &s) {
+		return true // What the leader stores takes its place.
 	}
-	r.services.add(key.Namespace, v.account, from, to, &used)
-	r.services.add(key.Namespace, shadow, from, to, &modelled)
+	e := entry{from: from, to: to, followed: s.Followed, rule: string(s.Rule), leads: leads}
+	if s.By != "" {
+		e.rule += "/" + s.By[:min(len(s.By), maxSourceBytes)]
+	}
+	r.services.add(key.Namespace, usage.Account{Service: v.account.Service, Class: annotation.Class, Modelled: true}, e, &modelled)
+	if v.mode == explain.Shadow {
+		e.rule = ""
+	}
+	r.services.add(key.Namespace, v.account, e, &used)
 	if leads {
 		v.counters.Real.Merge(&used, 1)
 		if v.model != nil {
@@ -107,8 +115,10 @@ func (v *revision) advance(s *engine.Sample, from, to time.Duration) (used, mode
 	}
 	arrivals, guessed, wasted := max(0, s.Arrived-before.Arrived), s.Guesses.Wakes-v.guesses.Wakes, s.Guesses.Wasted-v.guesses.Wasted
 	used = usage.Of(v.pods, v.gpus, s.Load, seconds)
-	used.Waits, used.Spent = s.Waits, s.Spent-before.Spent
-	used.Waits.Merge(&before.Waits, -1)
+	used.Waits, used.Spent = s.Waits.Since(&before.Waits), s.Spent-before.Spent
+	if v.pace.Observe(arrivals, s.Load); v.pace.Slow(s.Load, v.pods.Ready) {
+		used.Slow = seconds
+	}
 
 	if v.mode == explain.Shadow && s.Epoch != v.epoch {
 		v.model, v.counters.Modelled = usage.NewModel(v.pods.Ready), cmp.Or(v.counters.Modelled, &usage.Totals{})
@@ -116,10 +126,16 @@ func (v *revision) advance(s *engine.Sample, from, to time.Duration) (used, mode
 	if v.model != nil {
 		inFlight := v.model.InFlight()
 		pods, load, waits := v.model.Step(to, usage.Second{
-			Desired: s.Replicas, StartTime: s.StartTime, Ready: v.pods.Ready, Load: s.Load, Arrivals: arrivals,
+			Desired: s.Replicas, StartTime: s.StartTime, Ready: v.pods.Ready, Load: s.Load, Arrivals: arrivals, Pace: v.pace,
 		})
 		modelled = usage.Of(pods, v.gpus, load, seconds)
-		modelled.Waits, modelled.Spent = waits, max(0, used.Spent+(load.InFlight-s.Load.InFlight)*seconds)
+		modelled.Waits, modelled.Spent = waits, used.Spent+(load.InFlight-s.Load.InFlight)*seconds
+		if load.InFlight < s.Load.InFlight {
+			modelled.Spent = used.Spent * load.InFlight / s.Load.InFlight // The two are measured out of step, so a difference could be negative.
+		}
+		if v.pace.Slow(load, pods.Ready) {
+			modelled.Slow = seconds
+		}
 		modelled.Wakes, guessed, wasted = usage.WakesOf(pods, arrivals, inFlight, guessed, wasted), 0, 0
 	}
 	used.Wakes = usage.WakesOf(v.pods, arrivals, before.InFlight, guessed, wasted)

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// maxPeriods bounds the histories of all Services together, to about 38 MB.
+	// maxPeriods bounds the histories of all Services together, to about 50 MB.
 	// Beyond it, the oldest data of every Service goes.
 	maxPeriods = 1 << 18
 	// accountPeriods is an account's own size, in periods.
@@ -15,43 +15,80 @@ const (
 	compactEvery   = time.Minute
 )
 
-// account names a Service's usage under one autoscaler. It outlives the Revisions, and the Service.
-type account struct {
-	service, class string
-	modelled       bool
-}
-
 // services is every account's history, by namespace.
 type services struct {
-	histories map[string]map[account]*usage.History
-	limit     int
-	// oldest is the time before which data may have been dropped.
-	oldest, compactedAt time.Duration
+	ledgers map[string]*ledger
+	limit   int
+	// began is when this process began to count, and oldest the time before which data may have been dropped.
+	began, oldest, compactedAt time.Duration
 }
 
-func newServices(limit int) services {
-	return services{histories: map[string]map[account]*usage.History{}, limit: limit}
+// ledger is one namespace's histories.
+type ledger struct {
+	usage.Archive
+	// changedAt is the time of the oldest usage that this process has yet to store; 0 is none.
+	changedAt time.Duration
+	// owed is set if it has led the namespace since then.
+	owed bool
 }
 
-func (s *services) add(namespace string, a account, from, to time.Duration, used *usage.Totals) {
+// entry is what goes with a sample's Totals.
+type entry struct {
+	from, to time.Duration
+	// followed is for how long its Revision has been watched under this autoscaler.
+	followed time.Duration
+	rule     string
+	leads    bool
+}
+
+func newServices(limit int, now time.Duration) services {
+	return services{ledgers: map[string]*ledger{}, limit: limit, began: now}
+}
+
+func (s *services) ledger(namespace string) *ledger {
+	if s.ledgers[namespace] == nil {
+		s.ledgers[namespace] = &ledger{Archive: usage.Archive{Since: s.began, Histories: map[usage.Account]*usage.History{}}}
+	}
+	return s.ledgers[namespace]
+}
+
+func (s *services) add(namespace string, a usage.Account, e entry, used *usage.Totals) {
 	if *used == (usage.Totals{}) {
 		return
 	}
-	if s.histories[namespace] == nil {
-		s.histories[namespace] = map[account]*usage.History{}
+	l, watched := s.ledger(namespace), min(e.to-e.followed, e.from)
+	h := l.Histories[a]
+	if h == nil {
+		h = &usage.History{Began: watched}
+		l.Histories[a] = h
+	} else if watched > h.End() && l.movedSince(a, h.End()) {
+		h.Began = watched
 	}
-	if s.histories[namespace][a] == nil {
-		s.histories[namespace][a] = &usage.History{}
+	h.Add(e.from, e.to, used, e.rule)
+	if l.owed = l.owed || e.leads; l.changedAt == 0 {
+		l.changedAt = e.to
 	}
-	s.histories[namespace][a].Add(from, to, used)
 }
 
-func (s *services) drop(namespace string, accounts ...account) {
-	for _, a := range accounts {
-		delete(s.histories[namespace], a)
+// movedSince reports whether another autoscaler has had an account's Service after a time.
+func (l *ledger) movedSince(a usage.Account, t time.Duration) bool {
+	for other, h := range l.Histories {
+		if other.Service == a.Service && other.Class != a.Class && !other.Modelled && h.End() > t {
+			return true
+		}
 	}
-	if len(s.histories[namespace]) == 0 {
-		delete(s.histories, namespace)
+	return false
+}
+
+// adopt takes in what another process has stored.
+func (s *services) adopt(namespace string, stored *usage.Archive) {
+	l := s.ledger(namespace)
+	l.Since = min(l.Since, stored.Since)
+	for a, theirs := range stored.Histories {
+		if l.Histories[a] == nil {
+			l.Histories[a] = &usage.History{}
+		}
+		l.Histories[a].Adopt(theirs)
 	}
 }
 
@@ -67,34 +104,17 @@ func (s *services) compact(now time.Duration) {
 
 // trim drops what is older than s.oldest, and returns the size of the rest.
 func (s *services) trim(now time.Duration) (periods int) {
-	for namespace, accounts := range s.histories {
-		for a, h := range accounts {
+	for namespace, l := range s.ledgers {
+		for a, h := range l.Histories {
 			if h.Compact(now, s.oldest); h.Len() == 0 {
-				s.drop(namespace, a)
+				delete(l.Histories, a)
 			} else {
 				periods += h.Len() + accountPeriods
 			}
 		}
-	}
-	return periods
-}
-
-// Report returns a namespace's usage in the last stretch of time, of the Services that had any, in no order.
-func (r *Recorder) Report(namespace string, last time.Duration) usage.Report {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	wall := time.Now()
-	now := wall.Sub(r.origin)
-	at := func(t time.Duration) time.Time { return wall.Add(t - now).UTC().Truncate(time.Millisecond) }
-
-	since := max(now-last, r.services.oldest)
-	report := usage.Report{From: at(since)}
-	for a, h := range r.services.histories[namespace] {
-		if totals, first, found := h.Since(since); found {
-			row := usage.Row{Service: a.service, Class: a.class, Modelled: a.modelled, From: at(first)}
-			row.Fill(&totals)
-			report.Rows = append(report.Rows, row)
+		if len(l.Histories) == 0 {
+			delete(s.ledgers, namespace)
 		}
 	}
-	return report
+	return periods
 }

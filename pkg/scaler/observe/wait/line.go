@@ -53,6 +53,9 @@ func (l *Line) Second(arrivals, waiting float64, ended func(requests, seconds fl
 		}
 		return
 	}
+	if len(l.cohorts) == 0 {
+		l.totals.Longest = 0
+	}
 	l.now++
 	l.join(joined)
 	// Load beyond the slots that never joined, as on a terminating pod, is not waiting.

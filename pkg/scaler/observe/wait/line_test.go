@@ -32,9 +32,10 @@ func TestWaitsFollowFromTheQueue(t *testing.T) {
 	}{
 		"nobody waits":          {[]stretch{{100, 10, 0}}, 1000, 0, 0},
 		"a standing queue":      {[]stretch{{1000, 10, 4}}, 10000, 0.4, 0.49},
-		"one cold start":        {[]stretch{{1, 1, 0.5}, {9, 0, 1}}, 1, 9.5, 9.75},
+		"one cold start":        {[]stretch{{1, 1, 0.5}, {9, 0, 1}}, 1, 9.5, 9.3},
 		"a terminating pod's":   {[]stretch{{1, 2, 0}, {2, 0, 0}, {60, 0, 1}}, 2, 0, 0},
-		"a long and even queue": {[]stretch{{1, 170, 170}, {5000, 1, 170}}, 5170, 164, 176},
+		"a long and even queue": {[]stretch{{1, 170, 170}, {5000, 1, 170}}, 5170, 164, 166},
+		"a cold start of 26 s":  {[]stretch{{1, 1, 0.5}, {25, 0, 1}}, 1, 25.5, 25.2},
 	} {
 		got := play(c.stretches...).Totals()
 		near := func(a, b float64) bool { return math.Abs(a-b) <= 0.03*b }
