@@ -59,9 +59,13 @@ for path in config/*.yaml; do
   [[ $file != 100-namespace.yaml ]] || continue # Helm keeps its own record in the namespace, so a chart cannot own it.
   {
     echo "{{- /* Generated from $path by hack/update-chart.sh. DO NOT EDIT. */}}"
-    [[ $file =~ $observer ]] || echo '{{- if eq .Values.mode "full" }}'
-    fill "$file" <"$path"
-    [[ $file =~ $observer ]] || echo '{{- end }}'
+    if [[ $file =~ $observer ]]; then
+      fill "$file" <"$path"
+    else
+      echo '{{- if eq .Values.mode "full" }}'
+      fill "$file" <"$path" | sed 's|^    app.kubernetes.io/name: headroom$|&\n    scaling.headroom.dev/mode: full|'
+      echo '{{- end }}'
+    fi
   } >"$chart/templates/config/$file"
 done
 cp docs/monitoring/{alerts.yaml,dashboard.json} "$chart/files"

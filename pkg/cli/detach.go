@@ -19,6 +19,7 @@ stop its controllers, end boosts and overrides, and remove the relay. The stock
 autoscaler restarts once. It refuses while Headroom scales any Revision.
 
 The Helm chart runs it before an uninstall, and before a change to mode observe.
+There it also deletes the webhooks' configurations and the rights to write.
 If it is interrupted, run it again.`,
 		Example: `  # Before a GitOps tool deletes Headroom's manifests
   kn-headroom detach`,

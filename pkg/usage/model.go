@@ -87,7 +87,9 @@ func (m *Model) scale(now time.Duration, s Second) {
 		}
 		m.ready -= excess
 	}
-	for len(m.starting) > 0 && now-m.starting[0].at >= s.StartTime {
+	// Until a start has been timed, no pod is quicker than the real one that requests wait for.
+	untimed := s.StartTime == 0 && s.Ready == 0 && s.Load.InFlight > 0
+	for len(m.starting) > 0 && !untimed && now-m.starting[0].at >= s.StartTime {
 		m.ready, m.starting = m.ready+m.starting[0].pods, m.starting[1:]
 	}
 	m.terminating = slices.DeleteFunc(m.terminating, func(b batch) bool { return now-b.at >= observe.DrainTime })

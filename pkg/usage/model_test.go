@@ -136,3 +136,12 @@ func TestWhatIsSlow(t *testing.T) {
 		}
 	}
 }
+
+func TestAStartThatWasNeverTimedIsNoQuickerThanTheRealOne(t *testing.T) {
+	m := NewModel(0)
+	for i, ready := range []int32{0, 0, 0, 1} {
+		if pods, _, _ := m.Step(time.Duration(i)*time.Second, Second{Desired: 1, Ready: ready, Load: Load{InFlight: 1}}); pods.Ready != ready {
+			t.Errorf("after %d s it has %+v", i, pods)
+		}
+	}
+}

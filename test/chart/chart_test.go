@@ -58,6 +58,8 @@ func template(values string, flags ...string) ([]byte, error) {
 	return cmd.CombinedOutput()
 }
 
+const modeLabel = "scaling.headroom.dev/mode"
+
 var usual = []string{"--namespace=headroom-system", "--set=images.controller=controller,images.webhook=webhook,images.relay=relay,images.cli=cli"}
 
 func render(t *testing.T, values string) objects {
@@ -81,6 +83,9 @@ func TestModeFullIsTheInstallInConfig(t *testing.T) {
 	}
 	want, got := parse(t, text), render(t, "{mode: full, detach: {enabled: false}}")
 	delete(want, "Namespace headroom-system")
+	for _, o := range got {
+		unstructured.RemoveNestedField(o.Object, "metadata", "labels", modeLabel)
+	}
 	for _, o := range want {
 		if o.GetKind() == "CustomResourceDefinition" {
 			_ = unstructured.SetNestedField(o.Object, "keep", "metadata", "annotations", "helm.sh/resource-policy")
@@ -108,6 +113,20 @@ func TestTheDefaultModeMayWriteOnlyItsOwnObjects(t *testing.T) {
 			if writes && !slices.Equal(rule.APIGroups, []string{"scaling.headroom.dev"}) || slices.Contains(rule.Resources, "secrets") {
 				t.Errorf("%s allows %v on %v", name, rule.Verbs, rule.Resources)
 			}
+		}
+	}
+}
+
+func TestDetachMayDeleteWhatOnlyModeFullHas(t *testing.T) {
+	full, observe := render(t, "{mode: full}"), render(t, "{}")
+	rights, _ := yaml.Marshal([]*unstructured.Unstructured{full["ClusterRole headroom-detach"], full["Role knative-serving/headroom-detach"]})
+	for name, o := range full {
+		_, shared := observe[name]
+		if o.GetNamespace() == "headroom-system" {
+			continue
+		}
+		if _, labelled := o.GetLabels()[modeLabel]; labelled == shared || !shared && !bytes.Contains(rights, []byte("- "+o.GetName()+"\n")) {
+			t.Errorf("%s: in both modes %v, labelled %v, or not among the names that detach may delete", name, shared, labelled)
 		}
 	}
 }

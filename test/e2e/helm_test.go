@@ -122,6 +122,8 @@ func TestHelmFromAdoptionToUninstall(t *testing.T) {
 	c.helm("install headroom CHART --set mode=full --take-ownership --force-conflicts")
 	moveBack := "kn-headroom migrate shop -n " + r.Namespace + " --to kpa"
 	c.refused("uninstall headroom", moveBack)
+	c.helm("rollback headroom 1") // Helm has marked the release as uninstalling.
+	c.refused("upgrade headroom CHART --set mode=observe", moveBack)
 	operate(r, strings.TrimPrefix(moveBack, "kn-headroom "))
 	c.helm("uninstall headroom")
 	c.wantStockServing()
@@ -159,6 +161,12 @@ func TestHelmFromAdoptionToUninstall(t *testing.T) {
 	c.helm("rollback headroom 1")
 	c.wantStockServing()
 	waitSays(r, "explain shop", `^Headroom only observes`)
+	for _, account := range []string{rig.Controller, "headroom-detach"} {
+		as := "--as=system:serviceaccount:" + rig.SystemNamespace + ":" + account
+		if answer, _ := r.Command(r.Ctx, "kubectl", "auth", "can-i", "patch", "deployments", "-n", r.Namespace, as).Output(); string(answer) != "no\n" {
+			t.Errorf("may %s still patch Deployments? %s", account, answer)
+		}
+	}
 	timer.Get("")
 	c.helm("uninstall headroom")
 }

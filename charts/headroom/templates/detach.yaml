@@ -68,13 +68,14 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-detach}
 subjects:
   - {kind: ServiceAccount, name: headroom-detach, namespace: headroom-system}
-{{- if eq .Values.mode "full" }}
 ---
+# This and the next Role are empty in mode observe, and not left out: the Job cannot delete its own rights.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: headroom-detach
   labels: {app.kubernetes.io/name: headroom, app.kubernetes.io/component: detach}
+{{- if eq .Values.mode "full" }}
 rules:
   # Find whatever still needs Headroom.
   - apiGroups: [serving.knative.dev]
@@ -103,6 +104,19 @@ rules:
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]
+  # Delete what only this mode needs.
+  - apiGroups: [admissionregistration.k8s.io, rbac.authorization.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations, clusterroles, clusterrolebindings]
+    verbs: [list]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [boost.webhook.scaling.headroom.dev, selector.webhook.scaling.headroom.dev, validation.webhook.scaling.headroom.dev]
+    verbs: [delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles, clusterrolebindings]
+    resourceNames: [headroom-controller, headroom-controller-boost, headroom-controller-overrides, headroom-operator, headroom-webhook, headroom-webhook-boost]
+    verbs: [delete]
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -120,6 +134,7 @@ metadata:
   name: headroom-detach
   namespace: {{ .Values.servingNamespace }}
   labels: {app.kubernetes.io/name: headroom, app.kubernetes.io/component: detach}
+{{- if eq .Values.mode "full" }}
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -135,10 +150,14 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list]
-  - apiGroups: ["", apps, policy, networking.k8s.io]
-    resources: [services, deployments, poddisruptionbudgets, networkpolicies]
-    resourceNames: [headroom-relay, headroom-stock-autoscaler]
+  - apiGroups: ["", apps, policy, networking.k8s.io, rbac.authorization.k8s.io]
+    resources: [services, podtemplates, deployments, poddisruptionbudgets, networkpolicies, roles, rolebindings]
+    verbs: [list]
+  - apiGroups: ["", apps, policy, networking.k8s.io, rbac.authorization.k8s.io]
+    resources: [services, podtemplates, deployments, poddisruptionbudgets, networkpolicies, roles, rolebindings]
+    resourceNames: [headroom-relay, headroom-relay-feed, headroom-relay-metrics, headroom-relay-manager, headroom-selector-keeper, headroom-stock-autoscaler]
     verbs: [delete]
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -149,5 +168,4 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-detach}
 subjects:
   - {kind: ServiceAccount, name: headroom-detach, namespace: headroom-system}
-{{- end }}
 {{- end }}

@@ -7,6 +7,7 @@ metadata:
   name: headroom-controller
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 rules:
   # Some clusters ask for finalizers before an object may be given an owner.
   - apiGroups: [autoscaling.internal.knative.dev]
@@ -33,6 +34,7 @@ metadata:
   name: headroom-controller
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-controller}
 subjects:
   - {kind: ServiceAccount, name: headroom-controller, namespace: headroom-system}

@@ -10,6 +10,7 @@ metadata:
   namespace: {{ .Values.servingNamespace }}
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
     app.kubernetes.io/component: controller
 rules:
   # Find the activators, the relays and the stock autoscaler.
@@ -65,6 +66,7 @@ metadata:
   namespace: {{ .Values.servingNamespace }}
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
     app.kubernetes.io/component: controller
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -83,6 +85,7 @@ metadata:
   namespace: {{ .Values.servingNamespace }}
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
     app.kubernetes.io/component: webhook
 rules:
   - apiGroups: [""]
@@ -100,6 +103,7 @@ metadata:
   namespace: {{ .Values.servingNamespace }}
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
     app.kubernetes.io/component: webhook
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-selector-keeper}
 subjects:

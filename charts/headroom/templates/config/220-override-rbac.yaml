@@ -6,6 +6,7 @@ metadata:
   name: headroom-controller-overrides
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 rules:
   - apiGroups: [scaling.headroom.dev]
     resources: [scaleoverrides/status, scalebudgets/status]
@@ -21,6 +22,7 @@ metadata:
   name: headroom-controller-overrides
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-controller-overrides}
 subjects:
   - {kind: ServiceAccount, name: headroom-controller, namespace: headroom-system}

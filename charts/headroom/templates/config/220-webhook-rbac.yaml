@@ -7,6 +7,7 @@ metadata:
   namespace: headroom-system
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -14,6 +15,7 @@ metadata:
   name: headroom-webhook
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 rules:
   # update is for the certificate authority.
   - apiGroups: [admissionregistration.k8s.io]
@@ -40,6 +42,7 @@ metadata:
   name: headroom-webhook
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-webhook}
 subjects:
   - {kind: ServiceAccount, name: headroom-webhook, namespace: headroom-system}
@@ -51,6 +54,7 @@ metadata:
   namespace: headroom-system
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -71,6 +75,7 @@ metadata:
   namespace: headroom-system
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-webhook}
 subjects:
   - {kind: ServiceAccount, name: headroom-webhook, namespace: headroom-system}

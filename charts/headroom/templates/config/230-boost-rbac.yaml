@@ -7,6 +7,7 @@ metadata:
   name: headroom-webhook-boost
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 rules:
   # update is for the certificate authority.
   - apiGroups: [admissionregistration.k8s.io]
@@ -29,6 +30,7 @@ metadata:
   name: headroom-webhook-boost
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-webhook-boost}
 subjects:
   - {kind: ServiceAccount, name: headroom-webhook, namespace: headroom-system}
@@ -40,6 +42,7 @@ metadata:
   name: headroom-controller-boost
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 rules:
   - apiGroups: [""]
     resources: [pods/resize, pods]
@@ -51,6 +54,7 @@ metadata:
   name: headroom-controller-boost
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-controller-boost}
 subjects:
   - {kind: ServiceAccount, name: headroom-controller, namespace: headroom-system}

@@ -8,6 +8,7 @@ metadata:
   name: headroom-operator
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 rules:
   - apiGroups: [scaling.headroom.dev]
     resources: [scaleoverrides, scalebudgets]

@@ -7,6 +7,7 @@ metadata:
   namespace: headroom-system
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 data:
   _example: |
     # This block is not read. To change a setting, copy it up to data.

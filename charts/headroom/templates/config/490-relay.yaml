@@ -13,6 +13,7 @@ metadata:
   namespace: {{ .Values.servingNamespace }}
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
     app.kubernetes.io/component: relay
 template:
   {{- with .Values.relay }}{{ if or .podLabels .podAnnotations }}
@@ -43,6 +44,7 @@ metadata:
   namespace: {{ .Values.servingNamespace }}
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
     app.kubernetes.io/component: relay
 spec:
   clusterIP: None
@@ -60,6 +62,7 @@ metadata:
   namespace: {{ .Values.servingNamespace }}
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
     app.kubernetes.io/component: metrics
 spec:
   clusterIP: None

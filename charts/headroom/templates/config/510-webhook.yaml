@@ -8,6 +8,7 @@ metadata:
   namespace: headroom-system
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 ---
 apiVersion: v1
 kind: Service
@@ -16,6 +17,7 @@ metadata:
   namespace: headroom-system
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 spec:
   selector:
     app: headroom-webhook
@@ -29,6 +31,7 @@ metadata:
   namespace: headroom-system
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 spec:
   replicas: {{ .Values.webhook.replicas }}
   selector:
@@ -104,6 +107,7 @@ metadata:
   namespace: headroom-system
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow

@@ -7,6 +7,7 @@ metadata:
   name: boost.webhook.scaling.headroom.dev
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 webhooks:
   - name: boost.webhook.scaling.headroom.dev
     admissionReviewVersions: [v1]

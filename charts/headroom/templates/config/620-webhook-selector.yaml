@@ -10,6 +10,7 @@ metadata:
   name: selector.webhook.scaling.headroom.dev
   labels:
     app.kubernetes.io/name: headroom
+    scaling.headroom.dev/mode: full
 webhooks:
   - name: selector.webhook.scaling.headroom.dev
     admissionReviewVersions: [v1]

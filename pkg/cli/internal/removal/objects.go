@@ -1,6 +1,7 @@
 package removal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -53,14 +54,13 @@ var (
 	}
 	definitions = kind{"CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions", inCluster}
 	namespaces  = kind{"Namespace", "v1", "namespaces", inCluster}
-	rest        = []kind{
-		namespaces, definitions,
+	rights      = []kind{
 		{"RoleBinding", rbacAPI, "rolebindings", inServing},
 		{"Role", rbacAPI, "roles", inServing},
 		{"ClusterRoleBinding", rbacAPI, "clusterrolebindings", inCluster},
 		{"ClusterRole", rbacAPI, "clusterroles", inCluster},
-		{"FlowSchema", "flowcontrol.apiserver.k8s.io/v1", "flowschemas", inCluster},
 	}
+	rest = slices.Concat([]kind{namespaces, definitions}, rights, []kind{{"FlowSchema", "flowcontrol.apiserver.k8s.io/v1", "flowschemas", inCluster}})
 )
 
 // object is one that is Headroom's.
@@ -76,7 +76,7 @@ func (r *Remover) find(ctx context.Context, kinds ...kind) (found []object, err 
 	for _, k := range kinds {
 		gv, _ := schema.ParseGroupVersion(k.groupVersion) // They are constants.
 		namespace := [...]string{inCluster: "", inSystem: r.SystemNamespace, inServing: r.ServingNamespace}[k.place]
-		client, options := r.Dynamic.Resource(gv.WithResource(k.resource)).Namespace(namespace), metav1.ListOptions{LabelSelector: ownLabel}
+		client, options := r.Dynamic.Resource(gv.WithResource(k.resource)).Namespace(namespace), metav1.ListOptions{LabelSelector: cmp.Or(r.label, ownLabel)}
 		if k == definitions || k == namespaces {
 			options.LabelSelector = "" // They are generated without one, and Helm makes the namespace.
 		}

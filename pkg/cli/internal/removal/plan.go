@@ -33,6 +33,9 @@ type Remover struct {
 	NoRestart bool
 	// Timeout limits each wait.
 	Timeout time.Duration
+
+	// label takes the place of ownLabel, if it is set.
+	label string
 }
 
 // Step is one part of a Plan.

@@ -13,8 +13,10 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 )
 
-// Withdraw undoes what the controller has changed, and leaves the manifests' objects to whoever applied them.
-// It moves no Revision, and so needs no right that the controller's account lacks.
+// fullModeLabel is on the chart's objects that an observer does without.
+const fullModeLabel = "scaling.headroom.dev/mode=full"
+
+// Withdraw undoes what the controller has changed, and leaves the manifests' objects to whoever applied them. It moves no Revision.
 func (r *Remover) Withdraw(ctx context.Context) error {
 	mode, err := r.controllerEnv(ctx, wiring.ModeEnv)
 	if err != nil {
@@ -36,7 +38,14 @@ func (r *Remover) Withdraw(ctx context.Context) error {
 	r.Say("==> %s", detachTitle)
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
-	return detach(ctx, r.Kube, r.ServingNamespace)
+	if err := detach(ctx, r.Kube, r.ServingNamespace); err != nil {
+		return err
+	}
+	// Helm deletes what its latest revision has, even one that this command refused. After a refused
+	// change to mode observe, it would leave the webhooks and the rights to write.
+	full := *r
+	full.label = fullModeLabel
+	return full.run(ctx, []stage{full.deletion("Delete what only mode full needs", slices.Concat(webhooks, relayParts, rights)...)})
 }
 
 // controllerEnv is empty if there is no such variable, or no controller.
