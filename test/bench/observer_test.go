@@ -18,11 +18,12 @@ var observed = flag.Int("observed", 100, "busy Revisions, of four pods each, tha
 func TestObserver(t *testing.T) {
 	r := rig.NewSerial(t)
 	r.RequireLocal()
+	mould := newMould(r)
 	t.Cleanup(r.Install)
 	r.Run("kubectl", "--namespace", rig.SystemNamespace, "set", "env", "deployment/"+rig.Controller, "MODE=observe")
 	r.Run("kubectl", "--namespace", rig.SystemNamespace, "rollout", "status", "deployment/"+rig.Controller)
 	m, counts := freshMeter(r), watchCounts(r)
-	f := newFleet(r, newMould(r), *sleeping+*observed)
+	f := newFleet(r, mould, *sleeping+*observed)
 	busy, asleep := f.members[:*observed], f.members[*observed:]
 	f.addPods(r, busy)
 	pods, a := startProxies(r, false), newActivator(r, kpa)
