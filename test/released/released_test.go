@@ -3,7 +3,11 @@
 package released
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/json"
+	"errors"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -19,7 +23,9 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/relay/attachment"
 	"github.com/headroom-autoscaler/headroom/pkg/relay/wiring"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe/wait"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/originals"
+	"github.com/headroom-autoscaler/headroom/pkg/usage"
 )
 
 func sample(t *testing.T, name string) string {
@@ -107,6 +113,34 @@ func TestBoost(t *testing.T) {
 	state, err := boost.Read(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: annotations}})
 	must(t, err)
 	wantKept(t, sample(t, "ea514d0/boost"), state.Encode())
+}
+
+// The figures of a period are stored by position, so what they mean is checked too.
+func TestUsage(t *testing.T) {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err := io.WriteString(w, sample(t, "next/usage"))
+	must(t, errors.Join(err, w.Close()))
+	archive, err := usage.DecodeArchive(packed.Bytes())
+	must(t, err)
+	h := archive.Histories[usage.Account{Service: "shop", Class: "headroom", Modelled: true}]
+	got, _ := h.Between(0, h.End())
+	want := usage.Totals{
+		Pods: usage.Seconds{120, 60, 18, 36}, GPUs: usage.Seconds{240, 120, 36, 72}, Spent: 630, Slow: 21, Peak: 40.5,
+		Wakes: usage.Wakes{Cold: 1, Avoided: 2, Wasted: 90}, Waits: wait.Totals{Requests: 700, Seconds: 35, Longest: 0.75},
+	}
+	copy(want.Waits.Buckets[:], []float64{600, 50, 30, 20})
+	if diff := cmp.Diff(want, got.Totals); diff != "" {
+		t.Errorf("read (-want +got):\n%s", diff)
+	}
+
+	written, err := archive.Encode()
+	must(t, err)
+	r, err := gzip.NewReader(bytes.NewReader(written))
+	must(t, err)
+	text, err := io.ReadAll(r)
+	must(t, err)
+	wantKept(t, sample(t, "next/usage"), string(text))
 }
 
 func TestOriginals(t *testing.T) {

@@ -147,9 +147,14 @@ func (m *Meter) Report(now time.Duration, r observe.Report) {
 
 	switch {
 	case next.flow == flow{}:
-		if i >= 0 {
-			m.sources = slices.Delete(m.sources, i, i+1)
+		if i < 0 {
+			return
 		}
+		// A first request that ended within its first report was served, if only by a pod that was not ready by the API's account.
+		if s := &m.sources[i]; s.assumed && s.cold && len(m.sources) == 1 && m.line != nil {
+			m.line.Withdraw()
+		}
+		m.sources = slices.Delete(m.sources, i, i+1)
 		return
 	case i >= 0:
 		m.sources[i] = next

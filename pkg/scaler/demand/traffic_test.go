@@ -1,6 +1,7 @@
 package demand
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -92,13 +93,34 @@ func calls(activators int, gap, takes time.Duration) Traffic {
 
 func TestCallsThatNeverOverlapAreNotTakenToWait(t *testing.T) {
 	for activators := 1; activators <= 3; activators++ {
-		for _, gap := range []time.Duration{300, 700, 1100, 1500, 2300, 4000} {
-			for _, share := range []time.Duration{10, 50, 90} {
-				gap := gap * time.Millisecond
-				if waits := calls(activators, gap, gap/100*share).Waits; waits.Quantile(0.95) > 0 {
+		for _, ms := range []int{300, 700, 1100, 1500, 2300, 4000} {
+			for _, share := range []int{10, 50, 90} {
+				gap := time.Duration(ms) * time.Millisecond
+				if waits := calls(activators, gap, time.Duration(ms*share/100)*time.Millisecond).Waits; waits.Quantile(0.95) > 0 {
 					t.Errorf("%d activators, a call of %d%% of every %v: the p95 wait is %.2f s", activators, share, gap, waits.Quantile(0.95))
 				}
 			}
+		}
+	}
+}
+
+// An activator uses a pod some seconds before Kubernetes calls it ready, and for a moment after it is deleted.
+func TestACallThatEndsAtOnceHasNotWaitedThoughNoPodIsReady(t *testing.T) {
+	for name, c := range map[string]struct {
+		reports []float64
+		wait    float64
+	}{
+		"it is answered":   {[]float64{0, 0}, 0},
+		"it waits for 5 s": {[]float64{0, 1, 1, 1, 1, 0}, 5},
+	} {
+		m := NewMeter(0, Sizing{Capacity: 1, Target: 1, Slots: 1, Window: time.Minute})
+		m.Report(time.Minute+100*time.Millisecond, observe.Report{Source: "activator", Concurrency: 1, Requests: 1})
+		for i, inFlight := range c.reports {
+			m.Report(time.Minute+time.Duration(i+1)*time.Second+50*time.Millisecond, observe.Report{Source: "activator", Concurrency: inFlight})
+		}
+		m.Demand(2*time.Minute, 0, true)
+		if waits := m.Traffic().Waits; waits.Requests != 1 || math.Abs(waits.Quantile(0.95)-c.wait) > c.wait/4 {
+			t.Errorf("%s: the p95 of %v requests is %.1f s", name, waits.Requests, waits.Quantile(0.95))
 		}
 	}
 }

@@ -85,18 +85,20 @@ func Check(objects []manifest.Object, readErr error, defaultClass string) Report
 	var report Report
 	settings := slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool { return o.Kind != "Namespace" && !HasDefaults(o) })
 	for _, l.object = range objects {
-		if wrong := override.Misnamed(l.object.APIVersion, l.object.Kind); wrong != "" {
+		wrong := override.Misnamed(l.object.APIVersion, l.object.Kind)
+		switch check := checks[schema.FromAPIVersionAndKind(l.object.APIVersion, l.object.Kind).GroupKind()]; {
+		case wrong != "":
 			l.add(l.object.Position("kind"), Error, wrong)
-		} else if check := checks[schema.FromAPIVersionAndKind(l.object.APIVersion, l.object.Kind).GroupKind()]; check != nil {
+		case check != nil:
 			report.Checked++
 			l.cluster.Defaults = Defaults(settings, l.object.Namespace)
 			check(&l)
-		} else if HasDefaults(l.object) {
+		case HasDefaults(l.object):
 			report.Checked++
 			l.defaults()
-		} else if l.object.Is(kserve.OldGroup, kserve.Kind) {
+		case l.object.Is(kserve.OldGroup, kserve.Kind):
 			l.add(l.object.Position("apiVersion"), Warning, kserve.OldGroupAdvice)
-		} else {
+		default:
 			l.misspeltKind()
 		}
 	}

@@ -144,14 +144,14 @@ func TestUsageOutlastsAnUpgradeWhole(t *testing.T) {
 }
 
 func TestACrashLosesTenMinutesAtMost(t *testing.T) {
-	for _, after := range []time.Duration{9, 19, 31, 125} {
+	for _, after := range []int32{9, 19, 31, 125} {
 		synctest.Test(t, func(t *testing.T) {
 			a := newAPI()
 			p := a.start(t).run(live)
-			p.pass(after * time.Minute)
+			p.pass(time.Duration(after) * time.Minute)
 			p.crash()
 			a.start(t).wantMinutes(float64(after-10), float64(after))
-			if writes := a.writes.Load(); time.Duration(writes) > after/9 {
+			if writes := a.writes.Load(); writes > after/9 {
 				t.Errorf("%d writes in %d minutes", writes, after)
 			}
 		})

@@ -62,6 +62,12 @@ func (l *Line) Second(arrivals, waiting float64, ended func(requests, seconds fl
 	l.start(max(0, l.waiting-waiting), ended)
 }
 
+// Withdraw takes in that the requests which seemed to wait have not.
+func (l *Line) Withdraw() {
+	l.end(l.waiting, 0, nil)
+	l.cohorts, l.waiting = l.cohorts[:0], 0
+}
+
 func (l *Line) join(requests float64) {
 	if requests <= dust {
 		return
