@@ -102,14 +102,14 @@ func writeAdvice(w io.Writer, a *advice.Advice, withNamespace bool) error {
 	for _, c := range columns {
 		titles = append(titles, strings.ToUpper(c.Title))
 	}
-	table := newListing(w, withNamespace, append(titles, "DATA", "COMMAND")...)
+	table := newListing(w, withNamespace, append(titles, "DATA", "ANNOTATIONS", "COMMAND")...)
 	for i := range a.Rows {
 		r := &a.Rows[i]
 		cells := []string{r.Service, string(r.Verdict)}
 		for _, c := range columns {
 			cells = append(cells, c.Cell(r))
 		}
-		table.row(r.Namespace, append(cells, r.Data(), r.Command)...)
+		table.row(r.Namespace, append(cells, r.Data(), r.Settings(), r.Command)...)
 	}
 	err := table.Flush()
 	for _, sentence := range a.Summary() {

@@ -50,7 +50,7 @@ func TestANamespacesDefaultsReachItsRunningRevisions(t *testing.T) {
 func TestADefaultShadowsATeamThroughADeploy(t *testing.T) {
 	r := rig.New(t)
 	svc := r.Service("shop").KPA().Set("min-scale", "1").Create()
-	waitSays(r, "advise", `^shop +not shadowed .* kubectl annotate namespace `)
+	waitSays(r, "advise", `^shop +not shadowed .* kubectl annotate --overwrite namespace `)
 
 	setDefault(r, "headroom-shadow=true")
 	svc.Loop(1, "sleep=200ms")

@@ -75,7 +75,7 @@ func Of(namespace string, c *usage.Comparison, price *cost.Price) Row {
 		return r
 	case r.Before == nil || r.After == nil:
 		r.Verdict, r.Annotations = Unwatched, map[string]string{annotation.ShadowKey: "true"}
-		r.Command = shellWords("kubectl", "annotate", "namespace", namespace, annotation.ShadowKey+"=true")
+		r.Command = shellWords("kubectl", "annotate", "--overwrite", "namespace", namespace, annotation.ShadowKey+"=true")
 		return r
 	}
 	if r.Verdict = judge(r.Before, r.After); r.Verdict == NoGain {

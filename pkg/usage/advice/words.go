@@ -2,11 +2,13 @@ package advice
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
+	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/usage/cost"
 )
 
@@ -92,6 +94,15 @@ func (r *Row) Data() string {
 		return amount(r.After) + ", none from before"
 	}
 	return amount(r.Before) + " -> " + amount(r.After)
+}
+
+// Settings lists a Row's annotations, without their prefix.
+func (r *Row) Settings() string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(r.Annotations)) {
+		pairs = append(pairs, strings.TrimPrefix(key, annotation.Prefix)+"="+r.Annotations[key])
+	}
+	return shellWords(pairs...)
 }
 
 // Heading says what the figures are.
