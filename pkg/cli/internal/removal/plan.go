@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	poll        = 250 * time.Millisecond
-	detachTitle = "Give the activators back to the stock autoscaler, and delete the relay"
+	poll           = 250 * time.Millisecond
+	leftoversTitle = "Remove Headroom's conditions and records"
+	detachTitle    = "Give the activators back to the stock autoscaler, and delete the relay"
 )
 
 // Remover removes one installation.
@@ -70,7 +71,7 @@ func (r *Remover) stages() []stage {
 		{"Hand Revisions and templates back to the KPA", r.findOurs, r.handBack, false},
 		r.deletion("Delete the webhook configurations", webhooks...),
 		{"Stop the controller and the webhook", r.findOwnPods, r.stop, true},
-		{"Remove Headroom's conditions and records", r.findLeftovers, r.removeLeftovers, true},
+		{leftoversTitle, r.findLeftovers, r.finishHandBack, false},
 		{"End startup boosts", r.findBoosts, r.endBoosts, true},
 		{"Restore the bounds that overrides changed", r.findOverridden, r.restoreOverridden, true},
 		{detachTitle, r.findRelay, r.removeRelay, false},

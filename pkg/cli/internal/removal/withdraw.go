@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"knative.dev/serving/pkg/apis/autoscaling"
 
 	"github.com/headroom-autoscaler/headroom/pkg/cli/internal/handover"
 	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
@@ -32,7 +33,8 @@ func (r *Remover) Withdraw(ctx context.Context) error {
 	if err := r.checkUnneeded(ctx); err != nil {
 		return fmt.Errorf("nothing has changed: %w", err)
 	}
-	if err := r.run(ctx, slices.DeleteFunc(r.stages(), func(s stage) bool { return !s.withdraws })); err != nil {
+	stages := slices.DeleteFunc(r.stages(), func(s stage) bool { return !s.withdraws })
+	if err := r.run(ctx, append(stages, stage{title: leftoversTitle, find: r.findLeftovers, do: r.removeLeftovers})); err != nil {
 		return err
 	}
 	r.Say("==> %s", detachTitle)
@@ -78,7 +80,8 @@ func (r *Remover) checkUnneeded(ctx context.Context) error {
 	}
 	var owners []string
 	for _, e := range slices.Concat(plan.Revisions, plan.Templates) {
-		if owner := e.Namespace + "/" + e.Owner; !slices.Contains(owners, owner) && !r.Going(ctx, e.Namespace) {
+		_, ours := e.Changes[autoscaling.ClassAnnotationKey]
+		if owner := e.Namespace + "/" + e.Owner; ours && !slices.Contains(owners, owner) && !r.Going(ctx, e.Namespace) {
 			owners = append(owners, owner)
 		}
 	}

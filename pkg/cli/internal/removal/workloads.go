@@ -62,11 +62,15 @@ func (r *Remover) findLeftovers(ctx context.Context) ([]string, error) {
 	return []string{fmt.Sprintf("on %d of the PodAutoscalers, and their Deployments", n)}, nil
 }
 
-// removeLeftovers first hands back any Revision that was made in the meantime.
-func (r *Remover) removeLeftovers(ctx context.Context) error {
+// finishHandBack first hands back any Revision that was made in the meantime.
+func (r *Remover) finishHandBack(ctx context.Context) error {
 	if err := r.handBack(ctx); err != nil {
 		return err
 	}
+	return r.removeLeftovers(ctx)
+}
+
+func (r *Remover) removeLeftovers(ctx context.Context) error {
 	return errors.Join(r.RemoveLeftovers(ctx, handover.Scope{}), r.RemoveRecords(ctx))
 }
 
