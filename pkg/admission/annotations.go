@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,14 +45,9 @@ func (w *workload) class(c annotation.Cluster) string {
 // checkAnnotations refuses only a bad value that this request brings to an
 // object of our class. Everything else that is wrong is a warning.
 func checkAnnotations(req *admissionv1.AdmissionRequest, c annotation.Cluster) (verdict, error) {
-	var object, oldObject workload
-	if err := json.Unmarshal(req.Object.Raw, &object); err != nil {
+	object, oldObject, err := objectsOf[workload](req)
+	if err != nil {
 		return verdict{}, err
-	}
-	if req.Operation == admissionv1.Update {
-		if err := json.Unmarshal(req.OldObject.Raw, &oldObject); err != nil {
-			return verdict{}, err
-		}
 	}
 	if isCopy(req, &object.Metadata) {
 		return verdict{}, nil

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"encoding/json"
 	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -13,14 +12,9 @@ import (
 // is a warning, so that it blocks no other edit of its object.
 func checkDefaults[T any](defaultsOf func(*T) map[string]string) check {
 	return func(req *admissionv1.AdmissionRequest, _ annotation.Cluster) (verdict, error) {
-		var object, oldObject T
-		if err := json.Unmarshal(req.Object.Raw, &object); err != nil {
+		object, oldObject, err := objectsOf[T](req)
+		if err != nil {
 			return verdict{}, err
-		}
-		if req.Operation == admissionv1.Update {
-			if err := json.Unmarshal(req.OldObject.Raw, &oldObject); err != nil {
-				return verdict{}, err
-			}
 		}
 		var v verdict
 		stored := annotation.ReviewDefaults(defaultsOf(&oldObject))

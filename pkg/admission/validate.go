@@ -78,6 +78,14 @@ func (v validator) admit(ctx context.Context, req *admissionv1.AdmissionRequest)
 	return response
 }
 
+// objectsOf decodes a request's object and, for an update, the one that it replaces.
+func objectsOf[T any](req *admissionv1.AdmissionRequest) (object, oldObject T, err error) {
+	if err = json.Unmarshal(req.Object.Raw, &object); err == nil && req.Operation == admissionv1.Update {
+		err = json.Unmarshal(req.OldObject.Raw, &oldObject)
+	}
+	return object, oldObject, err
+}
+
 // reviewed checks a custom resource. An update that leaves the spec alone always passes.
 func reviewed[T any](review func(*T, time.Time) (field.ErrorList, []string)) check {
 	return func(req *admissionv1.AdmissionRequest, _ annotation.Cluster) (verdict, error) {

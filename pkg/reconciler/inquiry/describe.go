@@ -65,10 +65,7 @@ func (a *answerer) addSettings(r *explain.Revision, pa *pav1alpha1.PodAutoscaler
 	if r.Mode == explain.Other {
 		return
 	}
-	var lastGood map[string]string
-	if e := a.fleet.Engine(r.Mode); e != nil {
-		lastGood = e.LastGood(engine.Key{Namespace: pa.Namespace, Name: pa.Name}, pa.UID, "")
-	}
+	lastGood := a.fleet.Engine(r.Mode).LastGood(engine.Key{Namespace: pa.Namespace, Name: pa.Name}, pa.UID, "")
 	resolved := a.fleet.Resolve(pa, lastGood)
 	for _, d := range resolved.Inherited {
 		r.Defaults = append(r.Defaults, explain.Default{Key: d.Key, Value: d.Value, Source: d.Source.String()})

@@ -10,7 +10,7 @@ import (
 
 // defaultsIn returns the defaults that an object gives, with whole keys. It has none unless it is a Namespace or config-defaults.
 func defaultsIn(o manifest.Object) []manifest.Entry {
-	if o.APIVersion == "v1" && o.Kind == "Namespace" {
+	if isNamespace(o) {
 		return slices.DeleteFunc(o.Entries("metadata", "annotations"), func(e manifest.Entry) bool { return !annotation.IsAutoscalingKey(e.Key) })
 	}
 	if o.Kind != "ConfigMap" || o.Name != annotation.DefaultsConfigName {
@@ -36,25 +36,33 @@ func HasDefaults(o manifest.Object) bool { return len(defaultsIn(o)) > 0 }
 
 // Defaults returns those that some objects give to a namespace. An object that names none is taken to be in the only Namespace.
 func Defaults(objects []manifest.Object, namespace string) (d annotation.Defaults) {
-	var names []string
+	if namespace == "" {
+		namespace = onlyNamespace(objects)
+	}
 	for _, o := range objects {
-		if o.APIVersion == "v1" && o.Kind == "Namespace" && !slices.Contains(names, o.Name) {
-			names = append(names, o.Name)
+		if isNamespace(o) && o.Name != namespace {
+			continue
 		}
-	}
-	if namespace == "" && len(names) == 1 {
-		namespace = names[0]
-	}
-	for _, o := range objects {
 		switch entries := defaultsIn(o); {
 		case len(entries) == 0:
 		case o.Kind == "ConfigMap":
 			d.Cluster, _ = valuesOf(entries)
-		case o.Name == namespace:
+		default:
 			d.Namespace, _ = valuesOf(entries)
 		}
 	}
 	return d
+}
+
+func isNamespace(o manifest.Object) bool { return o.APIVersion == "v1" && o.Kind == "Namespace" }
+
+// onlyNamespace is empty if there is none, or more than one.
+func onlyNamespace(objects []manifest.Object) string {
+	first := slices.IndexFunc(objects, isNamespace)
+	if first < 0 || slices.ContainsFunc(objects, func(o manifest.Object) bool { return isNamespace(o) && o.Name != objects[first].Name }) {
+		return ""
+	}
+	return objects[first].Name
 }
 
 // DefaultPosition is where the default behind a Problem was written.
