@@ -21,10 +21,21 @@ func newLintCommand() *cobra.Command {
 		Long: `Check the autoscaling settings in manifests, and exit with 1 if there is an error.
 
 A FILE is YAML or JSON with any number of objects, a folder of such files, or -
-for standard input. If Serving's config-autoscaler is among them, its settings apply.`,
+for standard input, of up to 16 MiB. Render templates first. If Serving's
+config-autoscaler, Headroom's config-defaults or a Namespace is among them, its
+settings apply. Otherwise a template that names no class is taken for the KPA's.
+
+It checks Knative Services, Configurations and Revisions, KServe InferenceServices,
+ScaleOverrides, ScaleBudgets and defaults. Beyond the webhook's checks, it finds
+values that Serving would refuse, keys in the wrong place or set twice, unquoted
+numbers, misspelt kinds, and input with no object, as a failed render leaves.
+
+-o json prints checked, errors, warnings and findings. A finding has a file, a line
+(0 for the whole file), a severity, an object and a message.`,
 		Example: `  kn-headroom lint service.yaml
   kn-headroom lint --strict deploy/
-  kustomize build . | kn-headroom lint -`,
+  kustomize build . | kn-headroom lint -
+  kubectl -n knative-serving get configmap config-autoscaler -o yaml | kn-headroom lint - deploy/`,
 	}
 	format := addOutputFlag(cmd)
 	strict := cmd.Flags().Bool("strict", false, "Exit with 1 on a warning too")

@@ -32,7 +32,7 @@ misspelt is listed too, as nothing scales it.`,
 		Args: cobra.NoArgs,
 	}
 	kube, format := addKubeFlags(cmd), addOutputFlag(cmd)
-	everywhere := cmd.Flags().BoolP("all-namespaces", "A", false, "List every namespace")
+	everywhere := cmd.Flags().BoolP("all-namespaces", "A", false, "Look in every namespace")
 	all := cmd.Flags().Bool("all", false, "Include Revisions that are unrouted and have no pod")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		c, err := connect(kube)

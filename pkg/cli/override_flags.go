@@ -52,7 +52,7 @@ func (f *overrideFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.window.Start, "start", "", "When it opens, once, in RFC 3339 (default: now)")
 	flags.StringVar(&f.window.Cron, "cron", "", `When it opens, again and again, as in "30 6 * * MON-FRI"`)
 	flags.StringSliceVar(&f.window.Except, "except", nil, "Dates on which --cron does not open, as in 2027-12-24,2027-12-31..2028-01-02")
-	flags.StringVar(&f.window.TimeZone, "time-zone", "", "IANA zone of --cron, and of a --start with no offset (default UTC)")
+	flags.StringVar(&f.window.TimeZone, "time-zone", "", "IANA zone of --cron, and of a --start with no offset (default: UTC)")
 	flags.StringVar(&f.window.Lead, "lead", "", "How early the floor opens (default: from the measured pod start time)")
 	flags.StringVar(&f.reason, "reason", "", "A note for whoever finds it")
 }

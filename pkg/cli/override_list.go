@@ -23,7 +23,7 @@ func newOverrideListCommand(kube *genericclioptions.ConfigFlags) *cobra.Command 
 		Args:  cobra.MaximumNArgs(1),
 	}
 	format := addOutputFlag(cmd)
-	everywhere := cmd.Flags().BoolP("all-namespaces", "A", false, "List the overrides of every namespace")
+	everywhere := cmd.Flags().BoolP("all-namespaces", "A", false, "Look in every namespace")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		c, err := connect(kube)
 		if err != nil {

@@ -41,6 +41,16 @@ func newOverrideSetCommand(kube *genericclioptions.ConfigFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "set (SERVICE | --revision NAME | --selector LABELS)",
 		Short: "Create an override, or replace the one of the same name",
+		Long: `Create a ScaleOverride, and print its next openings and any conflict.
+
+It is named after its target, and running the command again replaces its whole
+spec. You must pass --name to replace an override that this command did not make,
+or to replace a schedule with a one-off or the reverse. On a terminal, it asks
+before it lifts anything that is in force. An expired override stays until you
+delete it.
+
+--cron takes five fields, or a name such as @daily. Sunday is 0, 7 or SUN, and L is
+the month's last day. If both day fields are set, either one opens the window.`,
 		Example: `  kn-headroom override set shop --max 5 --for 1h --reason "database failover"
   kn-headroom override set shop --name final --min 40 --start 2030-06-11T19:00:00+02:00 --for 3h
   kn-headroom override set -l tier=web --min 10 --cron "30 6 * * MON-FRI" --time-zone Europe/Prague --for 15h40m --dry-run`,

@@ -35,7 +35,7 @@ const (
 func Main() int {
 	ctx := context.Background()
 	// A command that changes nothing has nothing to finish, so a signal may kill it.
-	if cmd, _, err := newRootCommand().Find(os.Args[1:]); err != nil || cmd.GroupID != groupOffline {
+	if cmd, _, err := NewCommand().Find(os.Args[1:]); err != nil || cmd.GroupID != groupOffline {
 		var stop context.CancelFunc
 		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
@@ -51,7 +51,7 @@ func Main() int {
 
 // Run runs one command in this process. args leaves out the program's name.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
-	root := newRootCommand()
+	root := NewCommand()
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -59,7 +59,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return root.ExecuteContext(ctx)
 }
 
-func newRootCommand() *cobra.Command {
+// NewCommand returns the tree of commands.
+func NewCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kn-headroom",
 		Short:         "Check, simulate and operate the Headroom autoscaler for Knative Serving",
@@ -77,5 +78,14 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newLintCommand(), newSimulateCommand(), newTuneCommand(), newVersionCommand())
 	root.AddCommand(newAdviseCommand(), newDetachCommand(), newDoctorCommand(), newExplainCommand(), newListCommand())
 	root.AddCommand(newMigrateCommand(), newOverrideCommand(), newUninstallCommand(), newUsageCommand())
+	keepFlagOrder(root)
 	return root
+}
+
+// keepFlagOrder makes the help list flags as they are defined: related ones together, and kubectl's last.
+func keepFlagOrder(cmd *cobra.Command) {
+	cmd.Flags().SortFlags = false
+	for _, sub := range cmd.Commands() {
+		keepFlagOrder(sub)
+	}
 }

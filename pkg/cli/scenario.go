@@ -50,9 +50,9 @@ func (f *scenarioFlags) addTo(cmd *cobra.Command) {
 	flags.Var((*typedDuration)(&f.startTime), "start-time", "Time from a pod's creation until it is ready")
 	flags.Var((*typedDuration)(&f.startSpread), "start-spread", "How much sooner or later than --start-time a pod may be ready")
 	flags.Var((*typedDuration)(&f.stopTime), "stop-time", "Time from an idle pod's deletion until it is gone")
+	f.traffic.addTo(flags)
 	f.requests.addTo(flags)
 	f.deploys.addTo(flags)
-	f.traffic.addTo(flags)
 	f.kube, f.servingNamespace = addKubeFlags(cmd), addServingNamespaceFlag(cmd)
 }
 

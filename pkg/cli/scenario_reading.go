@@ -21,9 +21,10 @@ type readingFlags struct {
 
 func (f *readingFlags) addTo(all *pflag.FlagSet) {
 	flags, o := pflag.NewFlagSet("reading", pflag.ContinueOnError), &f.options
+	flags.SortFlags = false
 	flags.StringVar(&o.ArrivalColumn, "arrival-column", "", "Name, dotted path or number of the trace's column of arrival times (default: found by name)")
-	flags.StringVar(&o.EndColumn, "end-column", "", "Its column of end times, in place of arrivals or of durations")
-	flags.StringVar(&o.DurationColumn, "duration-column", "", "Its column of durations, or a series' mean latency (default: found by name)")
+	flags.StringVar(&o.EndColumn, "end-column", "", "The trace's column of end times, in place of arrivals or of durations")
+	flags.StringVar(&o.DurationColumn, "duration-column", "", "The trace's column of durations, or a series' mean latency (default: found by name)")
 	flags.StringArrayVar(&o.RateColumns, "rate-column", nil, "A series' column of requests a second; repeat it, or use *, to add up several (default: found by name)")
 	flags.StringArrayVar(&o.CountColumns, "count-column", nil, "A series' column of the requests in each step, likewise")
 	flags.StringArrayVar(&o.CounterColumns, "counter-column", nil, "A series' running total of requests, likewise")

@@ -29,7 +29,7 @@ func (f *requestFlags) addTo(flags *pflag.FlagSet) {
 	flags.Var((*slowdown)(&f.app.Slowdown), "slowdown", "How much slower each further request on a pod makes all of its requests, as in 12%")
 	flags.Float64Var(&f.app.BackendLimit, "backend-limit", 0, "Requests that all pods together serve at full speed, as behind one database (default: any number)")
 	flags.Var((*typedDuration)(&f.limits.Patience), "patience", "How long a trace's callers wait for a slot before they give up (default: until the Service's timeoutSeconds)")
-	flags.Var((*typedDuration)(&f.limits.ClientTimeout), "client-timeout", "How long they wait for the whole answer (default: no limit)")
+	flags.Var((*typedDuration)(&f.limits.ClientTimeout), "client-timeout", "How long callers wait for the whole answer (default: no limit)")
 	flags.Int32Var(&f.limits.Retries, "retries", 0, "Times that a caller who gives up sends again")
 }
 

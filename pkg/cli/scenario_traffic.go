@@ -35,8 +35,8 @@ func (f *trafficFlags) addTo(flags *pflag.FlagSet) {
 	f.since = 24 * time.Hour
 	flags.StringArrayVar(&f.traces, "trace", nil, "Request log, table of requests, or series of load; - is standard input, and NAME=FILE is for one of several Services")
 	flags.StringVar(&f.prometheus, "prometheus", "", "URL of a Prometheus that has Serving's metrics, in place of --trace")
-	flags.StringArrayVar(&f.headers, "prometheus-header", nil, "Header to send to it, as in 'Authorization: Bearer TOKEN'")
-	flags.StringVar(&f.caFile, "prometheus-ca", "", "PEM file of the authority that signed its certificate (default: the system's)")
+	flags.StringArrayVar(&f.headers, "prometheus-header", nil, "Header to send to Prometheus, as in 'Authorization: Bearer TOKEN'")
+	flags.StringVar(&f.caFile, "prometheus-ca", "", "PEM file of the authority that signed Prometheus's certificate (default: the system's)")
 	flags.Var((*typedDuration)(&f.since), "since", "How much history to take from Prometheus")
 	f.reading.addTo(flags)
 }

@@ -36,6 +36,7 @@ func newSimulateCommand() *cobra.Command {
 		Use:     "simulate (SERVICE | -f FILE) (--load STEPS --for TIME | --trace FILE | --prometheus URL)",
 		GroupID: groupOffline,
 		Short:   "Replay traffic through Headroom's decision code, and Knative's beside it",
+		Long:    simulateHelp,
 		Example: `  kn-headroom simulate -f service.yaml --load 0s=4,5m=9 --for 10m
   kn-headroom simulate -f service.yaml --trace requests.csv --start-time 30s --compare kpa --report out.html
   kn-headroom simulate shop --prometheus http://localhost:9090 --since 24h --compare proposed.yaml --price gpu=2.50
@@ -45,7 +46,7 @@ func newSimulateCommand() *cobra.Command {
 	}
 	o.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&o.steps, "load", "", "Long requests in flight from each time on, as in 0s=4,5m=9")
+	flags.StringVar(&o.steps, "load", "", "In place of a trace, the requests in flight from each time on, as in 0s=4,5m=9")
 	flags.Var((*typedDuration)(&o.length), "for", "Length of the run (default for a trace: until its last request ends)")
 	flags.Var((*typedDuration)(&o.warmUp), "warm-up", "Time at the start that is left out of the totals")
 	flags.StringVar(&o.at, "at", "", "Wall clock at the start, for the ScaleOverrides in -f, in RFC 3339 (default: the trace's, or now)")

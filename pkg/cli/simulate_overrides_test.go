@@ -85,7 +85,7 @@ func TestSimulateWithOverrides(t *testing.T) {
 	}} {
 		t.Run(tc.name, func(t *testing.T) {
 			var out, warnings bytes.Buffer
-			cmd := newRootCommand()
+			cmd := NewCommand()
 			cmd.SetArgs(strings.Fields("simulate -f - -o json --at 2026-05-01T00:00:00Z " + tc.flags))
 			cmd.SetIn(strings.NewReader(fmt.Sprintf(overriddenService, tc.annotations) + tc.extra +
 				"---\n{apiVersion: scaling.headroom.dev/v1alpha1, kind: ScaleOverride, metadata: {name: o}, spec: {" + tc.spec + "}}"))

@@ -30,6 +30,7 @@ func newTuneCommand() *cobra.Command {
 		Use:     "tune (SERVICE | -f FILE) (--trace FILE | --prometheus URL) --goal p95=1s",
 		GroupID: groupOffline,
 		Short:   "Find the cheapest annotations that keep the wait or the latency on a trace within a goal",
+		Long:    tuneHelp,
 		Example: `  kn-headroom tune shop --prometheus http://localhost:9090 --since 24h --price gpu=2.50
   kn-headroom tune -f service.yaml --trace requests.csv --start-time 30s --goal p95=1s`,
 		Args: o.takeService,

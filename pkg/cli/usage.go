@@ -54,7 +54,7 @@ Up to 7 days are kept, in periods that grow longer with age.`,
   kn-headroom usage shop --since 90m --until 30m --step 5m`,
 	}
 	out := usageOutput{usageQuery: addUsageQuery(cmd, "24h")}
-	until := cmd.Flags().String("until", "", "Where to stop: how long ago, or a time (default now)")
+	until := cmd.Flags().String("until", "", "Where to stop: how long ago, or a time (default: now)")
 	step := cmd.Flags().String("step", "", "Show the usage over time, in steps of this length, from 1m")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := errors.Join(out.read(args), out.readWindow(*until, *step)); err != nil {

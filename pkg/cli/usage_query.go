@@ -34,7 +34,7 @@ type usageQuery struct {
 func addUsageQuery(cmd *cobra.Command, since string) *usageQuery {
 	q := &usageQuery{kube: addKubeFlags(cmd), format: addOutputFlag(cmd)}
 	cmd.ValidArgsFunction = completeService(q.kube)
-	cmd.Flags().BoolVarP(&q.everywhere, "all-namespaces", "A", false, "Ask in every namespace that you may")
+	cmd.Flags().BoolVarP(&q.everywhere, "all-namespaces", "A", false, "Look in every namespace")
 	cmd.Flags().StringVar(&q.since, "since", since, "How far back to go, up to 7 days; or a time, such as 14:30")
 	cmd.Flags().Var(&q.price, "price", cost.PriceUsage)
 	return q
