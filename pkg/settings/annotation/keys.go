@@ -134,6 +134,15 @@ func Example(key string) string {
 	return ""
 }
 
+// Keys names every key, without Prefix.
+func Keys() []string {
+	names := make([]string, len(keys))
+	for i, k := range keys {
+		names[i] = k.name
+	}
+	return names
+}
+
 // OnlyOurs names, without Prefix, the keys among annotations that only this class honours.
 func OnlyOurs(annotations map[string]string) []string {
 	var names []string
