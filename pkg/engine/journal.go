@@ -69,6 +69,8 @@ type trail struct {
 	wanted   bool
 	// heardAt is the time of the newest report or reading.
 	heardAt time.Duration
+	// cutBy is the budget that has held it back, for as long as the peak that it then missed is remembered.
+	cutBy string
 }
 
 // OnScaled sets a function to call for each change of count that the Engine
@@ -95,6 +97,9 @@ func (r *revision) track(now time.Duration) {
 		t.wantedAt = now
 	}
 	t.wanted = wanted
+	if by := r.Plan.Allowance.By; by != "" || r.Plan.Decision.DelayedBy != rules.ByLoadGone {
+		t.cutBy = by
+	}
 	if stepped := t.journal.stepped.Load(); stepped != nil {
 		(*stepped)(r.key)
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -150,6 +151,34 @@ func TestDemandTakesFromAnothersBufferAndGivesItBack(t *testing.T) {
 		b.setLoad(0)
 		m.pass(5 * time.Minute)
 		m.want(6, 0)
+	})
+}
+
+func TestABudgetIsNamedForAPeakThatItHeldBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newTeam(t, 3)
+		a := m.add("a", 0, nil)
+		deciding := func() string {
+			facts, _ := m.engine.Snapshot(Key{Name: "a"}, "")
+			for _, step := range facts.Steps() {
+				if step.Decides {
+					return step.Text
+				}
+			}
+			return ""
+		}
+		a.setLoad(8)
+		m.pass(70 * time.Second)
+		a.setLoad(1)
+		m.pass(5 * time.Second)
+		m.want(3)
+		if text := deciding(); !strings.Contains(text, "budget gpus") {
+			t.Errorf("after the peak: %q", text)
+		}
+		m.pass(5 * time.Minute)
+		if facts, _ := m.engine.Snapshot(Key{Name: "a"}, ""); facts.CutBy != "" {
+			t.Errorf("once the peak is forgotten, %s is still to blame for %q", facts.CutBy, deciding())
+		}
 	})
 }
 

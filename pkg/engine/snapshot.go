@@ -5,6 +5,7 @@ import (
 
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler"
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 )
 
 // Snapshot reports false for a Revision that is unknown, or that another
@@ -20,6 +21,9 @@ func (e *Engine) Snapshot(key Key, uid types.UID) (explain.Facts, bool) {
 	s := explain.Facts{Settings: *r.Settings(), World: r.World, Plan: r.Plan, DataAge: r.Plan.DataAge, ServiceLoad: r.Plan.Load.Newest, Origin: c.Wall.Add(-c.Now)}
 	if load, several := r.service.state.Load(); several {
 		s.ServiceLoad = load
+	}
+	if r.Plan.Reason == rules.ByLoadGone {
+		s.CutBy = r.trail.cutBy
 	}
 	if s.Plan.Asleep && s.Plan.Gap == scaler.Unsettled {
 		s.Plan.Gap = scaler.NoGap // It ends by itself, but a sleeping Revision takes no step to notice.

@@ -16,6 +16,8 @@ type Facts struct {
 	Plan     scaler.Plan
 	// ServiceLoad is the load on all Revisions of its Service.
 	ServiceLoad float64
+	// CutBy names the budget that kept it from the pods for a peak that has since passed.
+	CutBy string
 	// Origin is when the Plan's times begin, on the wall clock.
 	Origin time.Time
 	// DataAge is the age of the newest word of the load, or with a source

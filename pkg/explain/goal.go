@@ -21,8 +21,9 @@ func (f *Facts) goalDemand() string {
 	if miss := f.Plan.Miss(); miss.Reason != "" {
 		return text + "; " + MissInWords(miss)
 	}
-	if status.Over && f.Plan.Load.Pods > 0 && !status.Learning {
-		return text + ", to make up for it"
+	l := &f.Plan.Load
+	if own := l.Basis == demand.ForGoal || l.Basis == demand.AtPressure && !l.Probing; own && status.Over && l.Pods > 0 && !status.Learning {
+		return text + ", to get back within the goal"
 	}
 	return text
 }
@@ -33,7 +34,7 @@ func (f *Facts) goalPods() string {
 	case l.Basis == demand.AtPressure && l.Probing:
 		return fmt.Sprintf("trying %s, to see whether they make answers quicker", pods(l.Pods))
 	case l.Basis == demand.AtPressure:
-		return fmt.Sprintf("a pod keeps that at up to %s requests a second; %s are arriving: %s", twoDigits(l.Pressure), twoDigits(l.Rate), pods(l.Pods))
+		return fmt.Sprintf("a pod meets that at up to %s requests a second; %s are arriving: %s", twoDigits(l.Pressure), twoDigits(l.Rate), pods(l.Pods))
 	case l.Basis == demand.AtCapacity || status.Reach == goal.Beyond:
 		return f.demand()
 	case l.Basis != demand.ForGoal && status.Learning && f.Settings.Sizing.Goal.Latency:
@@ -49,16 +50,16 @@ func (f *Facts) goalPods() string {
 	case l.Pods == 1 || f.Settings.Sizing.Slots == 0:
 		return fmt.Sprintf("keeping %s for a mean load of %.1f", pods(l.Pods), l.Mean)
 	}
-	return fmt.Sprintf("keeping %.1f times the mean load of %.1f", float64(l.Pods)*float64(f.Settings.Sizing.Slots)/l.Mean, l.Mean)
+	return fmt.Sprintf("keeping %s, with room for %.1f times the mean load of %.1f", pods(l.Pods), float64(l.Pods)*float64(f.Settings.Sizing.Slots)/l.Mean, l.Mean)
 }
 
 // MissInWords says why a goal cannot be met, and what would help.
 func MissInWords(m scaler.Miss) string {
 	switch m.Reason {
 	case scaler.ByBursts:
-		return "the goal cannot be met, as load comes faster than pods start: allow more time, shorten the start, or set min-scale"
+		return "the goal cannot be met, as load comes faster than pods start: loosen the goal, shorten the start, or set min-scale"
 	case scaler.BySlowAnswers:
-		return "the goal cannot be met, as answers are too slow even on pods with room, so it buys no pods: allow more time, or look at the app and its backend"
+		return "the goal cannot be met, as answers are too slow even on pods with room, so no pod is added for it: loosen the goal, or look at the app and its backend"
 	case scaler.ByHeldBack:
 		return "the goal cannot be met while the pods that it needs are held back, or do not become ready"
 	}

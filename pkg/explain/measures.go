@@ -79,7 +79,7 @@ func (f *Facts) measureSteps() []Step {
 func (f *Facts) describeMeasure(r *scaler.MeasureResult) string {
 	text := r.Name + " has no reading"
 	if r.Measured > 0 {
-		text = fmt.Sprintf("%s is %s over %s", r.Name, amount(r.Unit, r.Value), pods(r.Measured))
+		text = fmt.Sprintf("%s is %s across %s", r.Name, amount(r.Unit, r.Value), pods(r.Measured))
 	}
 	silent := f.World.Ready - r.Measured
 	if r.Measured > 0 && silent > 0 {
@@ -98,7 +98,7 @@ func (f *Facts) describeMeasure(r *scaler.MeasureResult) string {
 	case silent > 0:
 		return fmt.Sprintf("%s: %s kept, as a pod with no reading counts as busy", text, pods(r.Pods))
 	}
-	return fmt.Sprintf("%s: %s kept for the most that it may have been in the last %s", text, pods(r.Pods), duration(f.Settings.Sizing.Window))
+	return fmt.Sprintf("%s: %s kept, as it may have been higher in the last %s", text, pods(r.Pods), duration(f.Settings.Sizing.Window))
 }
 
 func amount(unit observe.Unit, x float64) string {

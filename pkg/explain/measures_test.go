@@ -40,9 +40,9 @@ func TestEachMeasureIsShownAndTheWinnerMarked(t *testing.T) {
 	r.Decision.Steps = f.Steps()
 	want := `model: 5 pods, decided by waiting
        1  8 requests in flight: 1 pod needed, at 10 a pod
-       2  memory is 1536Mi over 3 pods: 2 pods needed, at 1024Mi a pod
+       2  memory is 1536Mi across 3 pods: 2 pods needed, at 1024Mi a pod
        3  cache has no reading: 3 pods kept, as a pod with no reading counts as busy
-  >    5  waiting is 17 over 3 pods: 5 pods needed, at 4 a pod
+  >    5  waiting is 17 across 3 pods: 5 pods needed, at 4 a pod
   Pods:    3 ready
   Data:    current; it is NaN, so the count will not fall
 `

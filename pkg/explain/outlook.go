@@ -32,9 +32,9 @@ func beliefs(o *demand.Outlook) string {
 	}
 	switch {
 	case o.Starting == 1:
-		parts = append(parts, "1 is on its way")
+		parts = append(parts, "1 pod is on its way")
 	case o.Starting > 1:
-		parts = append(parts, fmt.Sprintf("%d are on their way", o.Starting))
+		parts = append(parts, fmt.Sprintf("%d pods are on their way", o.Starting))
 	}
 	return "; " + strings.Join(parts, ", ")
 }

@@ -15,7 +15,7 @@ func TestDemandSaysWhatItBelieves(t *testing.T) {
 		ServiceTime: 1512 * time.Millisecond, StartTime: 30 * time.Second, Starting: 4, Waiting: 39, Queue: demand.Growing,
 	}}
 	got := f.Steps()[0].Text
-	for _, want := range []string{"(39 waiting, and the queue is growing): 5 pods needed", "; requests take 1.5 s, pods start in 30 s, 4 are on their way"} {
+	for _, want := range []string{"(39 waiting, and the queue is growing): 5 pods needed", "; requests take 1.5 s, pods start in 30 s, 4 pods are on their way"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q lacks %q", got, want)
 		}

@@ -56,13 +56,13 @@ func (p *page) expectation(w *Prewarm) string {
 	case "":
 		return "no call or rush has come regularly so far"
 	case expectsReturn:
-		return fmt.Sprintf("expects another call by %s, as after %s pauses; a pod stays until then", p.clock(w.At), record)
+		return fmt.Sprintf("expects another call by %s, going by %s pauses; a pod stays until then", p.clock(w.At), record)
 	}
 	pods, verb := display.Count(w.Pods, "pod"), "start"
 	if w.Pods == 1 {
 		pods, verb = "a pod", "starts"
 	}
-	text := fmt.Sprintf("expects a %s at %s, as for %s; ", w.Expects, p.clock(w.At), record)
+	text := fmt.Sprintf("expects a %s at %s, going by %s; ", w.Expects, p.clock(w.At), record)
 	switch {
 	case w.NoRoom:
 		return text + "the cluster had no room for " + pods

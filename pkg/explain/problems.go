@@ -18,10 +18,11 @@ const SpreadCondition apis.ConditionType = "RequestsSpread"
 
 // The reasons of Problems that more than one package must know.
 const (
-	WriteRefused = "WriteRefused"
-	WriteFailing = "WriteFailing"
-	UnknownClass = "UnknownClass"
-	TimedOut     = "TimedOut"
+	WriteRefused   = "WriteRefused"
+	WriteFailing   = "WriteFailing"
+	UnknownClass   = "UnknownClass"
+	TimedOut       = "TimedOut"
+	RevisionFailed = "RevisionFailed"
 )
 
 // problemsOf returns those that a PodAutoscaler shows by itself.

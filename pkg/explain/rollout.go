@@ -25,7 +25,7 @@ func (f *Facts) rollout() *Rollout {
 	if b.Progress.Stage == "" {
 		return nil
 	}
-	return &Rollout{Stage: string(b.Progress.Stage), Need: b.Need, Text: TellRollout(&b.Progress, b.Need, f.World.Ready, f.serviceLoad())}
+	return &Rollout{Stage: string(b.Progress.Stage), Need: b.Need, Text: TellRollout(&b.Progress, b.Need, f.Plan.Replicas, f.World.Ready, f.serviceLoad())}
 }
 
 func (f *Facts) serviceLoad() string {
@@ -48,7 +48,7 @@ func (f *Facts) inherited() string {
 }
 
 // TellRollout says what a Revision is doing for a rollout, and what it waits for. traffic names the Service's load.
-func TellRollout(p *rollout.Progress, need, ready int32, traffic string) string {
+func TellRollout(p *rollout.Progress, need, replicas, ready int32, traffic string) string {
 	var text string
 	switch p.Stage {
 	case rollout.Warming:
@@ -62,10 +62,7 @@ func TellRollout(p *rollout.Progress, need, ready int32, traffic string) string 
 			text = fmt.Sprintf("taking over %d%% of %s", p.Percent, traffic)
 		}
 	case rollout.Standby:
-		if p.Other == "" {
-			return "no pod of it works, so it keeps one until that is ready"
-		}
-		return fmt.Sprintf("%s is newer and is warming, so this one keeps one pod", p.Other)
+		return standby(p.Other, replicas)
 	case rollout.Leaving:
 		if p.Other == "" {
 			return "its traffic is about to move"
@@ -77,15 +74,28 @@ func TellRollout(p *rollout.Progress, need, ready int32, traffic string) string 
 	return text + waits(p)
 }
 
+// standby words a Revision that fails, or that a newer one has overtaken. Its one pod may have had to make way.
+func standby(newer string, replicas int32) string {
+	switch {
+	case newer == "" && replicas == 0:
+		return "none of its pods worked, and it has none left"
+	case newer == "":
+		return "none of its pods works, so it keeps one until that is ready"
+	case replicas == 0:
+		return newer + " is newer and is warming, so this one gets no pod"
+	}
+	return newer + " is newer and is warming, so this one keeps one pod"
+}
+
 func waits(p *rollout.Progress) string {
 	var text string
 	switch {
 	case p.Stopped:
 		return "; it takes no traffic until a pod of it has run, so it waits for the Stop to end"
 	case p.Stuck:
-		return "; there is no room for its first pod. Add some, or set rollout-max-surge: 0 to let it have a busy one"
+		return "; there is no room for its first pod. Add room, or set rollout-max-surge: 0 so that a busy pod makes way for it"
 	case p.Floor > 0:
-		return fmt.Sprintf("; there is no room for its floor of %s. Add some, or set rollout-max-surge to let it take over with fewer", pods(p.Floor))
+		return fmt.Sprintf("; there is no room for its floor of %s. Add room, or set rollout-max-surge to let it take over with fewer", pods(p.Floor))
 	case p.GPUs > 0:
 		text = fmt.Sprintf("; waiting for %s that %s is giving up", gpus(p.GPUs), p.Other)
 	case p.Freeing > 0:

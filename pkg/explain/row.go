@@ -16,7 +16,7 @@ func (r *Revision) Row() []string {
 	if d := r.Decision; d != nil {
 		load, demand, desired = number(d.Load), fmt.Sprint(d.Demand), fmt.Sprint(d.Desired)
 		if bounds = fmt.Sprintf("%d..", d.Floor); d.Ceiling != nil {
-			bounds += fmt.Sprint(*d.Ceiling)
+			bounds = fmt.Sprintf("%d..%d", min(d.Floor, *d.Ceiling), *d.Ceiling) // A ceiling overrules a floor.
 		}
 		if d.By != "" {
 			rule += "/" + d.By

@@ -85,7 +85,7 @@ func (f *Facts) demand() string {
 	case l.Pods == 0 && z.Metric == observe.CPU:
 		return "no request, so no pod is needed"
 	case l.Basis == demand.ForFullPods:
-		return fmt.Sprintf("every slot is busy, and an unheard activator may hold a queue: %s, until some are free", pods(l.Pods))
+		return fmt.Sprintf("the pods are full, and an activator whose reports do not arrive may hold a queue: %s, until some have room", pods(l.Pods))
 	case l.Basis == demand.AtCapacity:
 		return f.atCapacity()
 	case l.Pods == 0:
@@ -149,13 +149,16 @@ func (f *Facts) hold() string {
 	case rules.ByDownDelay:
 		return fmt.Sprintf("held at %d by scale-down-delay %s", d.Delayed, duration(policy.DownDelay))
 	case rules.ByLoadGone:
-		return fmt.Sprintf("held at %d: no pod is added for load that has gone", d.Delayed)
+		if f.CutBy != "" {
+			return fmt.Sprintf("only %d: budget %s left no room for more, and the peak has since passed", d.Delayed, f.CutBy)
+		}
+		return fmt.Sprintf("only %d: the peak has passed, so no pod is added for it", d.Delayed)
 	case rules.ByInitialScale:
 		return fmt.Sprintf("held at %d by initial-scale, while traffic moves here", d.Delayed)
 	case rules.ByRolloutSpare:
 		return fmt.Sprintf("held at %d, in case traffic is moved here", d.Delayed)
 	case rules.ByComingFloor:
-		return fmt.Sprintf("held at %d, as an override's floor is about to ask for that again", d.Delayed)
+		return fmt.Sprintf("held at %d, as an override will soon need that many", d.Delayed)
 	case rules.ByPrewarm:
 		return pods(d.Delayed) + " for load that recurs"
 	case rules.ByMissingData:

@@ -112,7 +112,7 @@ func TestSteps(t *testing.T) {
 		"a budget":           {story{budget: budgetOf(3), phases: steady}, []string{waiting(1), ">3 at most 3, from budget gpus"}},
 		"a conflict":         {story{policy: rules.Policy{Min: 5, Limit: 3}, phases: steady}, []string{waiting(1), ">3 at most 3, from the cluster's max-scale-limit, which overrules the floor of 5 from min-scale"}},
 		"an unrouted one":    {story{policy: rules.Policy{Min: 9, Buffer: rules.Buffer{Pods: 2}}, world: scaler.World{Unrouted: true}, phases: steady}, []string{">" + four, "4 no route leads here, so floors, buffer and delays are off"}},
-		"unheard activators": {story{world: scaler.World{Unheard: true}, pods: 9, phases: steady}, []string{four, ">9 held at 9: reports from an activator do not arrive", "9 at least 1, from the guard against unheard activators"}},
+		"unheard activators": {story{world: scaler.World{Unheard: true}, pods: 9, phases: steady}, []string{four, ">9 held at 9: reports from an activator do not arrive", "9 at least 1, from the precaution for missing activator reports"}},
 	} {
 		var got []string
 		for _, s := range tc.facts().Steps() {

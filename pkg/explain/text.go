@@ -41,7 +41,8 @@ func (a *Answer) Text(zone *time.Location, history bool) string {
 	var resting []string
 	for i := len(a.Revisions) - 1; i >= 0; i-- {
 		r := &a.Revisions[i]
-		if r.Resting() && len(r.Changes) == 0 && len(a.Revisions) > 1 {
+		failedDeploy := i == len(a.Revisions)-1 && r.has(RevisionFailed)
+		if r.Resting() && len(r.Changes) == 0 && len(a.Revisions) > 1 && !failedDeploy {
 			resting = append(resting, r.Name)
 			continue
 		}

@@ -35,7 +35,7 @@ func TestQuotaIsNamedAndBlocksNoRollout(t *testing.T) {
 	// It becomes Ready with no room for its buffer.
 	svc := r.Service("app").Concurrency(1).Set("min-scale", "2", "scale-buffer", "3").Create()
 	svc.Hold(3)
-	waitBlocked(r, svc.Revision, "QuotaExceeded", "Want 6, ready 2", "exceeded quota: team")
+	waitBlocked(r, svc.Revision, "QuotaExceeded", "2 of 6 pods ready", "exceeded quota: team")
 	svc.Revision.StaysAt(6, 8*time.Second)
 }
 
@@ -47,7 +47,7 @@ func TestUnschedulablePodsAreNamedAndRecover(t *testing.T) {
 		s.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{device: resource.MustParse("1")}
 	}).Submit()
 	v := svc.Revision
-	waitBlocked(r, v, "Unschedulable", "Want 2, ready 0", "Insufficient "+device)
+	waitBlocked(r, v, "Unschedulable", "0 of 2 pods ready", "Insufficient "+device)
 
 	// Serving fails the Revision and calls it unreachable. It is still routed, so its floor stays.
 	r.Eventually("Serving's verdict", func() error { return rig.Equal(v.PodAutoscaler().Spec.Reachability, "Unreachable") })
@@ -65,5 +65,5 @@ func TestFailedImagePullIsNamed(t *testing.T) {
 	name, _, _ := strings.Cut(r.Image, "@")
 	missing := name + "@sha256:" + strings.Repeat("0", 64)
 	svc := r.Service("app").With(func(s *servingv1.Service) { s.Spec.Template.Spec.Containers[0].Image = missing }).Submit()
-	waitBlocked(r, svc.Revision, "ImagePullFailed", "Want 1, ready 0", name)
+	waitBlocked(r, svc.Revision, "ImagePullFailed", "0 of 1 pod ready", name)
 }

@@ -50,7 +50,7 @@ func TestPodsThatSlowAreSizedByWhatTheyManageAndASlowBackendGetsNone(t *testing.
 	}
 
 	desk.waitPaced(r)
-	waitSays(r, "explain desk", `goal 400ms: a pod keeps that at up to [0-9.]+ requests a second`)
+	waitSays(r, "explain desk", `goal 400ms: a pod meets that at up to [0-9.]+ requests a second`)
 
 	timer.Edit("window", "7s")
 	old, oldDesk := mill.Revision, desk.Revision

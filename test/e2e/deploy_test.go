@@ -156,7 +156,7 @@ func TestADeployThatNeverStartsTakesNoBusyPod(t *testing.T) {
 	second := svc.Update(func(s *servingv1.Service) {
 		s.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "START_CRASH", Value: "true"}}
 	})
-	waitSays(r, "explain shop -n "+r.Namespace, "no pod of it works")
+	waitSays(r, "explain shop -n "+r.Namespace, "none of its pods work")
 	first.StaysAt(2, 5*time.Second)
 	if !slices.Equal(pods, first.PodNames()) || second.History().Max() > 1 {
 		t.Errorf("the pods went from %v to %v, and the new Revision asked for %s", pods, first.PodNames(), second.History())

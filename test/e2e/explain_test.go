@@ -28,7 +28,7 @@ func TestExplainTellsEachStep(t *testing.T) {
 		`^ +3  bounds 1\.\.10, from override weekdays and max-scale$`,
 		`Pods: +2 ready.*; exceeded quota: team`,
 		`Data: +\ds old$`)
-	waitSays(r, "list --as dev", `^shop-00001 +live +2 +2 +3 +3 +2 +1\.\.10 +Buffer +QuotaExceeded$`)
+	waitSays(r, "list --as dev", `^shop-00001 +live +2 +2 +3 +3 +2 +1\.\.10 +Buffer +QuotaExceeded(,RevisionFailed)?$`)
 	waitSays(r, "list -A", `^`+r.Namespace+` +shop-00001 +live +2 `)
 	waitSays(r, "explain shop -o json", `"desired": 3,`, `"rule": "Buffer"`)
 	waitPrinted(`3 pods, decided by scale-buffer`)

@@ -66,7 +66,7 @@ func TestADeployUnderAStopTakesNoTrafficUntilItHasRun(t *testing.T) {
 	}
 
 	crashing := deployStopped(corev1.EnvVar{Name: "START_CRASH", Value: "true"})
-	waitSays(r, "explain shop -n "+r.Namespace, "no pod of it works")
+	waitSays(r, "explain shop -n "+r.Namespace, "none of its pods work")
 	if reply := svc.Get(""); reply.Revision != serving.Name {
 		t.Errorf("after the Stop, %s answered", reply.Revision)
 	}

@@ -30,7 +30,7 @@ func TestALatencyGoalThatNoPodCanMeetBuysNone(t *testing.T) {
 	if c.Reason != "IdlePodTooSlow" || !strings.Contains(c.Message, "target-latency mean=100ms") {
 		t.Errorf("the condition is %+v", c)
 	}
-	waitSays(r, "explain slow", `mean latency .* goal 100ms: .*it buys no pods`)
+	waitSays(r, "explain slow", `mean latency .* goal 100ms: .*no pod is added for it`)
 	if asked := slow.Revision.History().Since(began); slices.Max(asked.Counts()) > 1 {
 		t.Errorf("it asked for %s", asked)
 	}

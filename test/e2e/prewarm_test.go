@@ -28,7 +28,7 @@ func startChime(r *rig.Rig) chime {
 // waitLearned waits for the third call. The controller then expects the fourth.
 func (c chime) waitLearned(r *rig.Rig) {
 	r.T.Helper()
-	waitSays(r, "explain chime", `Prewarm: expects a call at [0-9: A-Za-z]+, as for the last \d; `)
+	waitSays(r, "explain chime", `Prewarm: expects a call at [0-9: A-Za-z]+, going by the last \d; `)
 }
 
 // waitWarm checks the calls that a controller which has led since a time had the chance to prepare for, until one

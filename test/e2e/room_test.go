@@ -131,7 +131,7 @@ func TestPendingPodsStayWhereNodesWillCome(t *testing.T) {
 	load := clients(svc, 3, 3)
 	second := svc.Edit()
 	second.WaitReplicas(3)
-	waitBlocked(r, second, "Unschedulable", "Want 3, ready 1")
+	waitBlocked(r, second, "Unschedulable", "1 of 3 pods ready")
 	r.Room(6)
 	wantWarm(r, load, second, 3)
 	if counts := second.History().Counts(); !slices.IsSorted(counts) {

@@ -11,6 +11,7 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/explain"
+	"github.com/headroom-autoscaler/headroom/pkg/explain/display"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler"
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/rules"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
@@ -105,7 +106,7 @@ func explainLoad(out *outcome) explanation {
 	case out.Fault.IsSet():
 		return explainFault(out.Fault)
 	case out.Unreadable != "":
-		return lacking("RecordUnreadable", "The record on the Deployment cannot be read: "+out.Unreadable)
+		return lacking("RecordUnreadable", "The scaling history that Headroom stores on the Deployment cannot be read: "+out.Unreadable)
 	}
 	return explanation{ok: true}
 }
@@ -115,5 +116,5 @@ func explainPods(out *outcome) explanation {
 	if block.Reason == "" || out.census.Ready >= out.Replicas {
 		return explanation{ok: true}
 	}
-	return explanation{warn: true, reason: block.Reason, message: fmt.Sprintf("Want %d, ready %d: %s", out.Replicas, out.census.Ready, block.Detail)}
+	return explanation{warn: true, reason: block.Reason, message: fmt.Sprintf("%d of %s ready: %s", out.census.Ready, display.Count(out.Replicas, "pod"), block.Detail)}
 }

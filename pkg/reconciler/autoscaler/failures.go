@@ -59,7 +59,7 @@ func explainWrites(out *outcome) explanation {
 	case u.Cause != "" && u.Replicas != out.Replicas:
 		return failure(u.Refused, fmt.Sprintf("%s%s, and should have %d", explain.StuckPrefix, display.Count(u.Replicas, "pod"), out.Replicas), u.Cause)
 	case u.Cause != "":
-		return failure(u.Refused, "The record on the Deployment cannot be written", u.Cause)
+		return failure(u.Refused, "Headroom cannot store its scaling history on the Deployment", u.Cause)
 	case refused(out.sksErr):
 		return failure(true, "The ServerlessService cannot be written", out.sksErr.Error())
 	}

@@ -144,7 +144,7 @@ func TestReconcile(t *testing.T) {
 			objects: []string{podAutoscaler(""), deployment(1), crashingPod, readySKS},
 			want: result{
 				Replicas: 1, Desired: 1, Mode: "Proxy", Active: "Unknown Queued", Events: []string{"CrashLooping"},
-				Warnings: []string{"PodsObtained CrashLooping: Want 1, ready 0: container app exits with code 7"},
+				Warnings: []string{"PodsObtained CrashLooping: 0 of 1 pod ready: container app exits with code 7"},
 			},
 		},
 		"a crash loop past the progress deadline": {

@@ -16,7 +16,7 @@ func markRollout(ctx context.Context, pa *v1alpha1.PodAutoscaler, out *outcome) 
 		_ = pa.GetConditionSet().Manage(&pa.Status).ClearCondition(explain.RolloutCondition) // It fails only for one that Ready depends on.
 		return
 	}
-	text := explain.TellRollout(progress, out.Need, out.census.Ready, "the traffic")
+	text := explain.TellRollout(progress, out.Need, out.Replicas, out.census.Ready, "the traffic")
 	mark(ctx, pa, explain.RolloutCondition, explanation{
 		warn: progress.Stuck || progress.Floor > 0 || progress.Advice > 0, reason: string(progress.Stage), message: strings.ToUpper(text[:1]) + text[1:] + ".",
 	})

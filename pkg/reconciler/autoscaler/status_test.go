@@ -100,7 +100,7 @@ func TestATroubleIsAConditionAndOneEvent(t *testing.T) {
 		"Warning ScrapesFailing":                                    {Status: engine.Status{Gap: scaler.Unscraped}},
 		"Warning RecordUnreadable":                                  {Status: engine.Status{Unreadable: "it is not a record"}},
 		"Warning MaxScale A floor is above a ceiling":               {Status: engine.Status{Verdict: engine.Verdict{Reason: rules.ByMaxScale, Conflict: true}}},
-		"Warning QuotaExceeded Want 8, ready 4: exceeded quota: team": {
+		"Warning QuotaExceeded 4 of 8 pods ready: exceeded quota: team": {
 			Status: engine.Status{Replicas: 8},
 			census: workload.Census{Ready: 4, Block: workload.Block{Reason: workload.QuotaExceeded, Detail: "exceeded quota: team"}},
 		},

@@ -29,10 +29,11 @@ const (
 
 // answerer reads only the namespace that the inquiry is in.
 type answerer struct {
-	fleet    *fleet.Fleet
-	pas      palisters.PodAutoscalerLister
-	services servinglisters.ServiceLister
-	pod      string
+	fleet     *fleet.Fleet
+	pas       palisters.PodAutoscalerLister
+	services  servinglisters.ServiceLister
+	revisions servinglisters.RevisionLister
+	pod       string
 }
 
 func (a *answerer) answer(ctx context.Context, q *v1alpha1.ScaleInquiry) (v1alpha1.ScaleInquiryStatus, error) {

@@ -14,6 +14,7 @@ import (
 	"knative.dev/pkg/logging"
 	pkgreconciler "knative.dev/pkg/reconciler"
 	painformer "knative.dev/serving/pkg/client/injection/informers/autoscaling/v1alpha1/podautoscaler"
+	revisioninformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/revision"
 	serviceinformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/service"
 
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
@@ -34,7 +35,7 @@ func NewController(ctx context.Context, objects *shared.Objects) *controller.Imp
 	}
 	answers := &answerer{
 		fleet: objects.Fleet, pod: os.Getenv("POD_NAME"),
-		pas: painformer.Get(ctx).Lister(), services: serviceinformer.Get(ctx).Lister(),
+		pas: painformer.Get(ctx).Lister(), services: serviceinformer.Get(ctx).Lister(), revisions: revisioninformer.Get(ctx).Lister(),
 	}
 	r := &reconciler{
 		inquiries: informer.Lister(), answer: answers.answer, limiters: lru.New(limitedNamespaces),

@@ -1,12 +1,14 @@
 package inquiry
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
 	pav1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/headroom-autoscaler/headroom/pkg/admission/boost"
 	"github.com/headroom-autoscaler/headroom/pkg/apis/scaling/v1alpha1"
@@ -42,6 +44,7 @@ func (a *answerer) describe(pa *pav1alpha1.PodAutoscaler, spec *v1alpha1.ScaleIn
 	if census.Ready < view.Requested {
 		r.Pods.Blocked = clip(census.Block.Detail)
 	}
+	a.addFailure(&r)
 	a.addSettings(&r, pa)
 	r.Problems = r.Problems[:min(len(r.Problems), maxProblems)]
 	for i := range r.Problems {
@@ -58,6 +61,18 @@ func (a *answerer) describe(pa *pav1alpha1.PodAutoscaler, spec *v1alpha1.ScaleIn
 		addChanges(&r, e, now.Add(-time.Duration(spec.SinceSeconds)*time.Second), pa.CreationTimestamp.Time)
 	}
 	return r
+}
+
+// addFailure tells of a Revision that Serving has failed, which its PodAutoscaler does not show. The cache keeps only the reason.
+func (a *answerer) addFailure(r *explain.Revision) {
+	revision, err := a.revisions.Revisions(r.Namespace).Get(r.Name)
+	if err != nil {
+		return
+	}
+	if ready := revision.Status.GetCondition(servingv1.RevisionConditionReady); ready.IsFalse() {
+		r.Problems = append(r.Problems, explain.Problem{Reason: explain.RevisionFailed, Message: fmt.Sprintf(
+			"Serving shows this Revision as failed (%s). See why: kubectl -n %s describe revision %s", ready.Reason, r.Namespace, r.Name)})
+	}
 }
 
 // addSettings adds what a Revision inherits and, where no condition can tell of them, its settings' problems.

@@ -19,6 +19,7 @@ import (
 	pkgreconciler "knative.dev/pkg/reconciler"
 	pav1alpha1 "knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
 
@@ -37,6 +38,7 @@ type desk struct {
 	*reconciler
 	t           *testing.T
 	stored, pas cache.Indexer
+	revisions   cache.Indexer
 	namespace   string
 	last        v1alpha1.ScaleInquiryStatus
 	asked       int
@@ -47,11 +49,12 @@ func newIndexer() cache.Indexer {
 }
 
 func newDesk(t *testing.T) *desk {
-	d := &desk{t: t, stored: newIndexer(), pas: newIndexer()}
+	d := &desk{t: t, stored: newIndexer(), pas: newIndexer(), revisions: newIndexer()}
 	pods, _ := workload.NewPods(newIndexer())
 	answers := &answerer{
 		fleet: &fleet.Fleet{Fallback: stock, Reports: &reports.Stream{}, Deployments: appslisters.NewDeploymentLister(newIndexer()), Pods: pods},
 		pas:   palisters.NewPodAutoscalerLister(d.pas), services: servinglisters.NewServiceLister(newIndexer()),
+		revisions: servinglisters.NewRevisionLister(d.revisions),
 	}
 	d.reconciler = &reconciler{inquiries: listers.NewScaleInquiryLister(d.stored), client: d, answer: answers.answer, limiters: lru.New(8)}
 	_ = d.Promote(pkgreconciler.UniversalBucket(), nil)
@@ -118,6 +121,27 @@ func TestAnAnswerKeepsToItsNamespace(t *testing.T) {
 		if _, got := d.ask("team", v1alpha1.ScaleInquirySpec{Service: name}); !cmp.Equal(got, want) {
 			t.Errorf("about %q: got %v, want %v", name, got, want)
 		}
+	}
+}
+
+func TestARevisionThatServingHasFailedSaysSo(t *testing.T) {
+	d := newDesk(t)
+	for _, name := range []string{"shop-1", "shop-2"} {
+		d.revision("team", "shop", name)
+		revision := &servingv1.Revision{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: name}}
+		if revision.Status.InitializeConditions(); name == "shop-2" {
+			revision.Status.MarkResourcesAvailableFalse(servingv1.ReasonProgressDeadlineExceeded, "")
+		}
+		_ = d.revisions.Add(revision)
+	}
+	status, _ := d.ask("team", v1alpha1.ScaleInquirySpec{Service: "shop"})
+	var answer explain.Answer
+	if err := json.Unmarshal(status.Answer.Raw, &answer); err != nil {
+		t.Fatal(err)
+	}
+	text := answer.Text(time.UTC, false)
+	if strings.Count(text, "Warning:") != 1 || !strings.Contains(text, "failed (ProgressDeadlineExceeded)") || !strings.Contains(text, "describe revision shop-2") {
+		t.Errorf("got:\n%s", text)
 	}
 }
 

@@ -96,7 +96,7 @@ func (r *reconciler) act(ctx context.Context, p path, next attachment.Record, ac
 			next.Restarted, next.Restarts, next.Outage = before.Restarted, before.Restarts, before.Outage
 			return errors.Join(err, r.save(ctx, p, next))
 		}
-		r.announce(ctx, p, corev1.EventTypeNormal, "AutoscalerRestarted", "Restarted the stock autoscaler once, to move the activators' sockets to the relay.")
+		r.announce(ctx, p, corev1.EventTypeNormal, "AutoscalerRestarted", "Restarted the stock autoscaler once, to move the activators' connections to the relay.")
 	}
 	return r.save(ctx, p, next)
 }

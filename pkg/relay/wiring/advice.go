@@ -24,26 +24,26 @@ func (a Adviser) Advise(r attachment.Record) (finding, fix string) {
 	case attachment.Attached:
 		return "The activators report through the relay.", ""
 	case attachment.Moving:
-		return "The Service leads to the relay, and the activators' sockets have yet to follow.", ""
+		return "Serving's autoscaler Service leads to the relay, and the activators' connections have yet to follow.", ""
 	case attachment.Checking:
 		return "The activators could not connect, so the relay is detached for up to a minute, to see whether that helps.", ""
 	case attachment.NoRelay:
-		return "No relay is ready, so the Service leads to the stock autoscaler.",
+		return "No relay is ready, so Serving's autoscaler Service leads to the stock autoscaler.",
 			"A relay turns ready once it has reached the stock autoscaler. See why none has: " + a.Describe()
 	case attachment.Unreachable:
-		return "A ready relay does not answer the controller, so the Service leads to the stock autoscaler.", a.rules()
+		return "A ready relay does not answer the controller, so Serving's autoscaler Service leads to the stock autoscaler.", a.rules()
 	case attachment.Isolated:
-		return "The relays have lost their way to the stock autoscaler, so the Service leads to it directly.",
+		return "The relays have lost their way to the stock autoscaler, so Serving's autoscaler Service leads to it directly.",
 			fmt.Sprintf("In your mesh's and your network's policies, allow the pods %s=%s to reach DNS, and the Service %s/%s on port %d.",
 				AppLabel, Relay, a.ServingNamespace, Upstream, ReportPort)
 	case attachment.FeedBlocked:
-		return "The Service leads to the relay, but no relay answers the controller.", a.rules()
+		return "Serving's autoscaler Service leads to the relay, but no relay answers the controller.", a.rules()
 	case attachment.Blocked:
 		return "The activators could not reach the relay, and recovered once it was detached.",
 			a.rules() + " Then end the wait for the next try: " + a.kubectl("annotate service %s %s-", Upstream, RecordKey)
 	case attachment.Deferred:
 		return "An activator is still connected to the stock autoscaler, which is not restarted again before " + r.NextRestart().UTC().Format(time.RFC3339) + ".",
-			"To move its socket sooner: " + a.ReplaceActivators()
+			"To move its connection sooner: " + a.ReplaceActivators()
 	case attachment.Stranded:
 		return "The reports cannot pass through the relay, and with " + ManageSelectorEnv + "=false Headroom does not detach it. Every Knative service is at risk.",
 			a.SendBack() + " and make the same change where the selector is declared."
@@ -51,11 +51,11 @@ func (a Adviser) Advise(r attachment.Record) (finding, fix string) {
 		return "The relay is ready and answers, and with " + ManageSelectorEnv + "=false the selector is left to you.",
 			a.declare()
 	case attachment.Contested:
-		return "Something keeps changing the selector back, so Headroom sets it once a minute and restarts nothing.",
+		return "Something keeps reverting the selector of Serving's autoscaler Service, so Headroom sets it once a minute and restarts nothing.",
 			fmt.Sprintf("Let the API server reach the webhook %s, which keeps the selector. Or set %s=false on the controller. %s",
 				SelectorWebhook, ManageSelectorEnv, a.declare())
 	case attachment.Foreign:
-		return "The Service leads neither to the stock autoscaler nor to the relay, so Headroom leaves it alone and hears no activator.",
+		return "Serving's autoscaler Service leads neither to the stock autoscaler nor to the relay, so Headroom leaves it alone and gets no activator's reports.",
 			"Find out what changed its selector: " + a.kubectl("get service %s -o yaml --show-managed-fields", Autoscaler)
 	}
 	return "The controller has not said where the attachment stands.", "Read the events: " + a.Describe()
@@ -63,7 +63,7 @@ func (a Adviser) Advise(r attachment.Record) (finding, fix string) {
 
 // SendBack is the fix for activators that depend on a relay which is of no use.
 func (a Adviser) SendBack() string {
-	return "Send them back now: " + a.kubectl(`patch service %s -p '{"spec":{"selector":{%q:%q}}}'`, Autoscaler, AppLabel, Autoscaler)
+	return "Bypass the relay now: " + a.kubectl(`patch service %s -p '{"spec":{"selector":{%q:%q}}}'`, Autoscaler, AppLabel, Autoscaler)
 }
 
 // ReplaceActivators is the command that moves their sockets to wherever the Service leads.

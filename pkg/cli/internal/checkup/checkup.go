@@ -73,6 +73,7 @@ type Doctor struct {
 	// Several checks share these.
 	controller     func() (*explain.Controller, error)
 	podAutoscalers func() ([]pav1alpha1.PodAutoscaler, error)
+	written        func() (writtenDefaults, error)
 }
 
 // Run makes every check. It fails only if the API server does not answer.
@@ -84,6 +85,7 @@ func (d *Doctor) Run(ctx context.Context) ([]Result, error) {
 	}
 	d.controller = sync.OnceValues(func() (*explain.Controller, error) { return d.askController(ctx) })
 	d.podAutoscalers = sync.OnceValues(func() ([]pav1alpha1.PodAutoscaler, error) { return d.listPodAutoscalers(ctx) })
+	d.written = sync.OnceValues(func() (writtenDefaults, error) { return d.readDefaults(ctx) })
 
 	checks := []struct {
 		name string

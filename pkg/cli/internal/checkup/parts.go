@@ -67,11 +67,11 @@ func (d *Doctor) leader(ctx context.Context) (Result, error) {
 	case apierrors.IsForbidden(err):
 		return Result{}, err
 	case errors.Is(err, inquire.ErrRefused):
-		return found(Warning, fmt.Sprintf("It runs, but takes no question in namespace %s: %v.", d.Namespace, err), clearInquiries(d.Namespace))
+		return found(Warning, fmt.Sprintf("The controller runs, but refuses inquiries in namespace %s: %v.", d.Namespace, err), clearInquiries(d.Namespace))
 	case inquire.IsMissingNamespace(err):
 		return found(Failed, err.Error(), "Name one that exists with --namespace.")
 	case apierrors.IsNotFound(err):
-		return found(Failed, "It cannot be asked, as this cluster has no ScaleInquiry resource.", installFix)
+		return found(Failed, "The controller cannot be asked, as this cluster has no ScaleInquiry resource.", installFix)
 	case err != nil:
 		return found(Failed, err.Error(), "See why: "+d.lookAt(controllerDeployment))
 	}
@@ -87,7 +87,7 @@ func (d *Doctor) noServing() (Result, error) {
 }
 
 func noController() (Result, error) {
-	return found(Skipped, "It takes an answer from the controller.", "")
+	return found(Skipped, "This check needs an answer from the controller.", "")
 }
 
 // webhooks fail open, so only a refusal shows that they answer. One server has them all.
@@ -107,7 +107,7 @@ func (d *Doctor) webhooks(ctx context.Context) (Result, error) {
 		return found(Failed, "A bad setting was admitted in a dry run: the webhook does not answer, so it boosts no pod either.",
 			"Let the API server reach its pods on port 8443, and see: "+d.lookAt(webhookDeployment))
 	case apierrors.IsNotFound(err):
-		return found(Skipped, "It takes Headroom's resource definitions, and a namespace that exists.", "")
+		return found(Skipped, "This check needs Headroom's resource definitions, and a namespace that exists.", "")
 	case !strings.Contains(err.Error(), validationWebhook):
 		return Result{}, err
 	}

@@ -51,8 +51,10 @@ func (d *Doctor) versions(ctx context.Context) (Result, error) {
 }
 
 // lacking is a failure if some Revision uses what is absent, and else a warning.
-func (d *Doctor) lacking(finding, fix string, uses func(*pav1alpha1.PodAutoscaler) bool) (Result, error) {
-	if users, _ := d.matching(uses); len(users) > 0 {
+func (d *Doctor) lacking(finding, fix string, uses func(*pav1alpha1.PodAutoscaler, annotation.Defaults) bool) (Result, error) {
+	written, _ := d.written() // The check of the defaults reports the error.
+	users, _ := d.matching(func(pa *pav1alpha1.PodAutoscaler) bool { return uses(pa, written.of(pa.Namespace)) })
+	if len(users) > 0 {
 		return found(Failed, finding+" Needed by "+display.Some(users)+".", fix)
 	}
 	return found(Warning, finding, fix)
@@ -67,8 +69,8 @@ func (d *Doctor) resize(context.Context) (Result, error) {
 		return ok("Pods can be resized in place.")
 	}
 	return d.lacking("Pods cannot be resized in place, so startup-cpu-boost does nothing.", "Upgrade to Kubernetes 1.33 or later.",
-		func(pa *pav1alpha1.PodAutoscaler) bool {
-			wanted, _ := annotation.ResolveBoost(pa.Annotations, annotation.Defaults{})
+		func(pa *pav1alpha1.PodAutoscaler, defaults annotation.Defaults) bool {
+			wanted, _ := annotation.ResolveBoost(pa.Annotations, defaults)
 			return wanted.IsSet()
 		})
 }
@@ -82,8 +84,10 @@ func (d *Doctor) metricsAPI(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	return d.lacking("The resource metrics API does not answer, so nothing scales on CPU or memory.", "Install or repair metrics-server, until 'kubectl top pods' works.",
-		func(pa *pav1alpha1.PodAutoscaler) bool {
-			settings := annotation.Resolve(pa, annotation.DefaultCluster(), nil).Settings
+		func(pa *pav1alpha1.PodAutoscaler, defaults annotation.Defaults) bool {
+			cluster := annotation.DefaultCluster()
+			cluster.Defaults = defaults
+			settings := annotation.Resolve(pa, cluster, nil).Settings
 			return pa.Class() == annotation.Class && len(settings.Poll(observe.MetricsAPI).Measures) > 0
 		})
 }

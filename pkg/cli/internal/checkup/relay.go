@@ -59,14 +59,14 @@ func (d *Doctor) relay(ctx context.Context) (Result, error) {
 	unwatched := d.controllerIsDown(ctx)
 	switch {
 	case attached && p.relays == 0:
-		return found(Failed, "The activators are sent to the relay, and no relay is ready. Every Knative service is at risk.", adviser.SendBack())
+		return found(Failed, "The activators' reports go to the relay, and no relay is ready. Every Knative service is at risk.", adviser.SendBack())
 	case attached && unwatched && d.noActivatorReady(ctx):
-		return found(Failed, "The activators are sent to the relay, none is ready, and no controller answers. Every Knative service is at risk.", adviser.SendBack())
+		return found(Failed, "The activators' reports go to the relay, no activator is ready, and no controller answers. Every Knative service is at risk.", adviser.SendBack())
 	case p.relays == 0:
 		return found(Failed, "No relay is ready.", "The controller deploys it, and it turns ready once it has reached the stock autoscaler. See why none has: "+adviser.Describe())
 	case !attached && (unwatched || p.record.State == ""):
 		return found(Failed, "The relay is ready, but Serving's autoscaler Service does not lead to it.",
-			"Leave the selector until the controller has tried the path. If it runs, read the events: "+adviser.Describe())
+			"Do not change its selector: the controller does that once the relay answers it. If the controller runs, read the events: "+adviser.Describe())
 	}
 	return d.attachment(p)
 }
@@ -102,8 +102,8 @@ func (d *Doctor) activators(context.Context) (Result, error) {
 	case controller.Activators == 0:
 		return found(Failed, "No activator is ready.", fmt.Sprintf("See why: kubectl -n %s logs deployment/%s", d.ServingNamespace, wiring.Activator))
 	case controller.Unheard > 0:
-		return found(Failed, fmt.Sprintf("%d ready, and %d not heard, so no Revision scales down.", controller.Activators, controller.Unheard),
+		return found(Failed, fmt.Sprintf("%d ready, but the reports of %d do not arrive, so no Revision scales down.", controller.Activators, controller.Unheard),
 			"Mend what the relay's check finds. If it finds nothing and this lasts, replace the activators: "+d.adviser().ReplaceActivators())
 	}
-	return ok("%d of %[1]d heard.", controller.Activators)
+	return ok("Reports arrive from %d of %[1]d.", controller.Activators)
 }

@@ -120,5 +120,5 @@ func (d *Doctor) classes(ctx context.Context) (Result, error) {
 		return found(Failed, "No autoscaler serves "+display.Some(orphans)+".",
 			"Install or repair that class, or move the Service: kn-headroom migrate SERVICE --to headroom")
 	}
-	return ok("Each of %d PodAutoscalers has an autoscaler.", len(pas))
+	return ok("Every Revision has an autoscaler (%d checked).", len(pas))
 }
