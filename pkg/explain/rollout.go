@@ -42,7 +42,7 @@ func (f *Facts) serviceLoad() string {
 // inherited words the successor's floor.
 func (f *Facts) inherited() string {
 	if d := &f.Plan.Decision; d.Inherited > d.Ranged {
-		return fmt.Sprintf("%s for %d%% of the Service's load, which is moving here", pods(d.Inherited), f.Plan.Role.Progress.Percent)
+		return fmt.Sprintf("%s for the traffic that is moving here (%d%% of the Service's)", pods(d.Inherited), f.Plan.Role.Progress.Percent)
 	}
 	return ""
 }

@@ -93,7 +93,7 @@ func (f *Facts) demand() string {
 	case l.Pods == demand.Pods(l.Counted(), z.Target):
 		return fmt.Sprintf("%s: %s needed, %s", now, pods(l.Pods), target)
 	case l.Pods == demand.Pods(l.Mean, z.Target):
-		return fmt.Sprintf("%s, and %s over the %s window: %s needed, %s", now, number(l.Mean), duration(z.Window), pods(l.Pods), target)
+		return fmt.Sprintf("%s, and %s on average over the %s window: %s needed, %s", now, number(l.Mean), duration(z.Window), pods(l.Pods), target)
 	case l.Pods == l.Need && z.Metric == observe.CPU && l.Newest == 0:
 		return "no CPU use measured, and requests need 1 pod"
 	case l.Pods == l.Need && l.Outlook.Rising:
@@ -103,10 +103,32 @@ func (f *Facts) demand() string {
 	case l.Pods == l.Need:
 		return fmt.Sprintf("%s: %s needed, at the full %s", now, pods(l.Pods), perPod(z.Metric, z.Capacity))
 	}
+	if f.pilesUp() {
+		return fmt.Sprintf("%s: %s kept from a recent estimate", now, pods(l.Pods))
+	}
 	if l.Outlook.StartTime > 0 {
 		return fmt.Sprintf("%s: %s kept for a recent peak", now, pods(l.Pods))
 	}
 	return fmt.Sprintf("%s: %s kept for the highest load of the last %s", now, pods(l.Pods), duration(z.Window))
+}
+
+// pilesUp reports whether the load is at a height, as on an app that hangs. What has fallen is then only the estimate.
+func (f *Facts) pilesUp() bool {
+	l := &f.Plan.Load
+	return Round(l.Outlook.Waiting) >= 1 || demand.Pods(l.Newest, f.Settings.Sizing.Target) > l.Pods
+}
+
+// notRaised says why the count stays below what is kept for a peak.
+func (f *Facts) notRaised() string {
+	switch {
+	case f.CutBy != "" && f.pilesUp():
+		return "budget " + f.CutBy + " left no room for more, and the estimate has since fallen"
+	case f.CutBy != "":
+		return "budget " + f.CutBy + " left no room for more, and the peak has since passed"
+	case f.pilesUp():
+		return "the newest estimate needs no more"
+	}
+	return "the peak has passed, so no pod is added for it"
 }
 
 func (f *Facts) band() string {
@@ -149,10 +171,7 @@ func (f *Facts) hold() string {
 	case rules.ByDownDelay:
 		return fmt.Sprintf("held at %d by scale-down-delay %s", d.Delayed, duration(policy.DownDelay))
 	case rules.ByLoadGone:
-		if f.CutBy != "" {
-			return fmt.Sprintf("only %d: budget %s left no room for more, and the peak has since passed", d.Delayed, f.CutBy)
-		}
-		return fmt.Sprintf("only %d: the peak has passed, so no pod is added for it", d.Delayed)
+		return fmt.Sprintf("only %d: %s", d.Delayed, f.notRaised())
 	case rules.ByInitialScale:
 		return fmt.Sprintf("held at %d by initial-scale, while traffic moves here", d.Delayed)
 	case rules.ByRolloutSpare:
@@ -174,6 +193,9 @@ func (f *Facts) limit() string {
 	case rules.ByUpVelocity:
 		return fmt.Sprintf("growth is limited to %d by %s", d.Limited, velocity("up", &policy.Up, policy.UpRate))
 	case rules.ByDownVelocity:
+		if d.Floor.Pods >= d.Limited && d.Reason != d.LimitedBy {
+			return "" // The floor keeps those pods anyway.
+		}
 		return fmt.Sprintf("shrinking is limited to %d by %s", d.Limited, velocity("down", &policy.Down, policy.DownRate))
 	case rules.ByFreeze:
 		return fmt.Sprintf("frozen at %d by override %s", d.Limited, policy.By.Freeze)
@@ -199,7 +221,7 @@ func (f *Facts) bounds() string {
 	case floor.Pods > ceiling.Pods:
 		return fmt.Sprintf("at most %d, from %s, which overrules the floor of %d from %s", ceiling.Pods, source(ceiling), floor.Pods, source(floor))
 	}
-	return fmt.Sprintf("bounds %d..%d, from %s and %s", floor.Pods, ceiling.Pods, source(floor), source(ceiling))
+	return fmt.Sprintf("at least %d, from %s; at most %d, from %s", floor.Pods, source(floor), ceiling.Pods, source(ceiling))
 }
 
 func (f *Facts) handshake() string {

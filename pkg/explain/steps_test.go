@@ -88,8 +88,8 @@ func TestSteps(t *testing.T) {
 		"every kind of step": {story{
 			policy: rules.Policy{Min: 2, Max: 10, Buffer: rules.Buffer{Pods: 2}, DownDelay: 5 * time.Minute, By: rules.Overrides{Min: "weekdays"}},
 			phases: []phase{{10, 5}, {100, 4}},
-		}, []string{four, "6 +2 spare from scale-buffer", ">7 held at 7 by scale-down-delay 5m until 12:06:11", "7 bounds 2..10, from override weekdays and max-scale"}},
-		"a burst that has passed": {story{phases: []phase{{70, 8}, {3, 4}}}, []string{">8 4 requests in flight, and 7.87 over the 1m window: 8 pods needed, at 1 a pod"}},
+		}, []string{four, "6 +2 spare from scale-buffer", ">7 held at 7 by scale-down-delay 5m until 12:06:11", "7 at least 2, from override weekdays; at most 10, from max-scale"}},
+		"a burst that has passed": {story{phases: []phase{{70, 8}, {3, 4}}}, []string{">8 4 requests in flight, and 7.87 on average over the 1m window: 8 pods needed, at 1 a pod"}},
 		"a range": {
 			story{sizing: demand.Sizing{Capacity: 10, Target: 5, Window: time.Minute}, policy: rules.Policy{Range: rules.Range{Low: 0.3, High: 0.75, Aim: 0.5}}, pods: 4, phases: []phase{{70, 13}}},
 			[]string{"3 13 requests in flight: 3 pods needed, at 5 a pod", ">4 scale-range 30-75% keeps 4 pods, 32% used"},
@@ -104,15 +104,16 @@ func TestSteps(t *testing.T) {
 			story{policy: rules.Policy{Buffer: rules.Buffer{Pods: 1, IdleTimeout: time.Minute}}, pods: 1, phases: []phase{{70, 0}}},
 			[]string{"0 0 requests in flight, so no pod is needed", "0 scale-buffer is released after 1m with no request", ">1 1 pod kept until the activator has taken over, and for scale-to-zero-grace-period 30s"},
 		},
-		"an up delay":        {story{policy: rules.Policy{UpDelay: 5 * time.Minute}, pods: 1, phases: steady}, []string{waiting(3), ">1 held at 1 by scale-up-delay 5m until 12:05:01"}},
-		"a velocity":         {story{policy: rules.Policy{Up: perMinute}, pods: 1, phases: steady}, []string{waiting(2), ">2 growth is limited to 2 by scale-up-velocity min(1/1m, 10%/1h)"}},
-		"a disabled one":     {story{policy: rules.Policy{Down: rules.Velocity{Disabled: true}}, pods: 9, phases: steady}, []string{four, ">9 shrinking is limited to 9 by scale-down-velocity disabled"}},
-		"a freeze":           {story{policy: rules.Policy{By: rules.Overrides{Freeze: "audit"}}, pods: 2, phases: steady}, []string{waiting(2), ">2 frozen at 2 by override audit"}},
-		"a stop":             {story{policy: rules.Policy{By: rules.Overrides{Stop: "night"}}, phases: steady}, []string{waiting(4), ">0 stopped by override night"}},
-		"a budget":           {story{budget: budgetOf(3), phases: steady}, []string{waiting(1), ">3 at most 3, from budget gpus"}},
-		"a conflict":         {story{policy: rules.Policy{Min: 5, Limit: 3}, phases: steady}, []string{waiting(1), ">3 at most 3, from the cluster's max-scale-limit, which overrules the floor of 5 from min-scale"}},
-		"an unrouted one":    {story{policy: rules.Policy{Min: 9, Buffer: rules.Buffer{Pods: 2}}, world: scaler.World{Unrouted: true}, phases: steady}, []string{">" + four, "4 no route leads here, so floors, buffer and delays are off"}},
-		"unheard activators": {story{world: scaler.World{Unheard: true}, pods: 9, phases: steady}, []string{four, ">9 held at 9: reports from an activator do not arrive", "9 at least 1, from the precaution for missing activator reports"}},
+		"an up delay":              {story{policy: rules.Policy{UpDelay: 5 * time.Minute}, pods: 1, phases: steady}, []string{waiting(3), ">1 held at 1 by scale-up-delay 5m until 12:05:01"}},
+		"a velocity":               {story{policy: rules.Policy{Up: perMinute}, pods: 1, phases: steady}, []string{waiting(2), ">2 growth is limited to 2 by scale-up-velocity min(1/1m, 10%/1h)"}},
+		"a disabled one":           {story{policy: rules.Policy{Down: rules.Velocity{Disabled: true}}, pods: 9, phases: steady}, []string{four, ">9 shrinking is limited to 9 by scale-down-velocity disabled"}},
+		"a floor above a velocity": {story{policy: rules.Policy{Min: 8, DownRate: 1.5}, pods: 8, phases: steady}, []string{four, ">8 at least 8, from min-scale"}},
+		"a freeze":                 {story{policy: rules.Policy{By: rules.Overrides{Freeze: "audit"}}, pods: 2, phases: steady}, []string{waiting(2), ">2 frozen at 2 by override audit"}},
+		"a stop":                   {story{policy: rules.Policy{By: rules.Overrides{Stop: "night"}}, phases: steady}, []string{waiting(4), ">0 stopped by override night"}},
+		"a budget":                 {story{budget: budgetOf(3), phases: steady}, []string{waiting(1), ">3 at most 3, from budget gpus"}},
+		"a conflict":               {story{policy: rules.Policy{Min: 5, Limit: 3}, phases: steady}, []string{waiting(1), ">3 at most 3, from the cluster's max-scale-limit, which overrules the floor of 5 from min-scale"}},
+		"an unrouted one":          {story{policy: rules.Policy{Min: 9, Buffer: rules.Buffer{Pods: 2}}, world: scaler.World{Unrouted: true}, phases: steady}, []string{">" + four, "4 no route leads here, so floors, buffer and delays are off"}},
+		"unheard activators":       {story{world: scaler.World{Unheard: true}, pods: 9, phases: steady}, []string{four, ">9 held at 9: reports from an activator do not arrive", "9 at least 1, from the precaution for missing activator reports"}},
 	} {
 		var got []string
 		for _, s := range tc.facts().Steps() {
@@ -127,6 +128,22 @@ func TestSteps(t *testing.T) {
 		}
 		if diff := cmp.Diff(tc.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestNoPeakIsSaidToHavePassedWhileLoadPilesUp(t *testing.T) {
+	for newest, want := range map[float64]string{
+		2:  "11 pods kept for a recent peak|only 10: the peak has passed, so no pod is added for it",
+		85: "11 pods kept from a recent estimate|only 10: the newest estimate needs no more",
+	} {
+		var f Facts
+		f.Settings.Sizing = demand.Sizing{Capacity: 1, Target: 1}
+		f.Plan.Load = demand.Estimate{Newest: newest, Mean: 5, Pods: 11, Outlook: demand.Outlook{StartTime: time.Minute}}
+		f.Plan.Decision = rules.Decision{Delayed: 10, DelayedBy: rules.ByLoadGone}
+		steps := f.Steps()
+		if got := steps[0].Text + "|" + steps[1].Text; !strings.HasSuffix(got, want) {
+			t.Errorf("at a load of %v: %q", newest, got)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -198,6 +199,11 @@ func freshness(d *Decision) string {
 	return text
 }
 
+// limitsOfGrowth are the rules that say where a rise ends, and do not cause it.
+var limitsOfGrowth = []rules.Reason{
+	rules.ByUpVelocity, rules.ByLoadGone, rules.ByMaxScale, rules.ByOverrideMax, rules.ByMaxScaleLimit, rules.ByBudget, rules.ByRolloutRoom, rules.ByRolloutQuota,
+}
+
 func (p *page) changes(r *Revision) {
 	switch {
 	case len(r.Changes) == 0:
@@ -208,11 +214,14 @@ func (p *page) changes(r *Revision) {
 		p.line("  Changes:")
 	}
 	for _, c := range r.Changes {
-		at := ""
+		by, at := "by", ""
+		if c.To > c.From && slices.Contains(limitsOfGrowth, rules.Reason(c.Rule)) {
+			by = "limited by"
+		}
 		if c.Load != nil {
 			at = ", at a load of " + number(*c.Load)
 		}
-		p.line("    %s  %3d -> %-3d by %s%s", p.clock(c.Time), c.From, c.To, ruleInWords(rules.Reason(c.Rule), c.By), at)
+		p.line("    %s  %3d -> %-3d %s %s%s", p.clock(c.Time), c.From, c.To, by, ruleInWords(rules.Reason(c.Rule), c.By), at)
 	}
 	if r.ChangesFrom != nil {
 		p.line("    Changes before %s may be missing.", p.clock(*r.ChangesFrom))

@@ -27,3 +27,10 @@ func TestAFailedDeployIsNotFoldedAway(t *testing.T) {
 		t.Errorf("got:\n%s", text)
 	}
 }
+
+func TestACeilingIsNotSaidToAddPods(t *testing.T) {
+	a := Answer{Revisions: []Revision{{Mode: Live, Changes: []Change{{From: 3, To: 4, Rule: "MaxScale"}, {From: 4, To: 2, Rule: "MaxScale"}}}}}
+	if text := a.Text(time.UTC, true); !strings.Contains(text, "3 -> 4   limited by max-scale") || !strings.Contains(text, "4 -> 2   by max-scale") {
+		t.Errorf("got:\n%s", text)
+	}
+}

@@ -25,7 +25,7 @@ func TestExplainTellsEachStep(t *testing.T) {
 		`^shop-00001 \(100% of traffic\): 3 pods, decided by scale-buffer$`,
 		`^ +2  2 requests in flight: 2 pods needed, at 1 a pod$`,
 		`^  > +3  \+1 spare from scale-buffer$`,
-		`^ +3  bounds 1\.\.10, from override weekdays and max-scale$`,
+		`^ +3  at least 1, from override weekdays; at most 10, from max-scale$`,
 		`Pods: +2 ready.*; exceeded quota: team`,
 		`Data: +\ds old$`)
 	waitSays(r, "list --as dev", `^shop-00001 +live +2 +2 +3 +3 +2 +1\.\.10 +Buffer +QuotaExceeded(,RevisionFailed)?$`)
