@@ -54,6 +54,10 @@ type Observation struct {
 }
 
 // Engine is safe for concurrent use.
+//
+// Each service has a lock, which is held for a whole step and never during I/O. Under it may be
+// taken that of its Pool, of the journal or of the maps, and never the other way round. No two
+// services' locks are held at once.
 type Engine struct {
 	cluster Cluster
 	logger  *zap.SugaredLogger
@@ -67,6 +71,10 @@ type Engine struct {
 	revisions map[Key]*revision
 	services  map[Key]*service
 
+	// ticks has each waking service once a second, and woken the Revisions whose share of a budget has
+	// changed. urgent has those whose count must rise, and routine those whose count must fall or whose
+	// record is out of date. None holds a count: a worker decides afresh just before it writes, so
+	// nothing stale is sent after an outage.
 	ticks                  workqueue.TypedDelayingInterface[*service]
 	woken, urgent, routine workqueue.TypedInterface[*revision]
 }

@@ -1,5 +1,10 @@
 // Package record reads and writes the state that a Revision's Deployment
 // carries, so that one controller can carry on where another stopped.
+//
+// A record does not hold the load of the last window, and it lags while the count does not
+// change. A delay that began in that time begins again at a takeover, and a peak in it is forgotten
+// if both controllers are lost. Its times are on the wall clock: if the next leader's is ahead,
+// delays end early by that much, and if it is behind, at worst they begin again.
 package record
 
 import (

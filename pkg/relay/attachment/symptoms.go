@@ -35,6 +35,16 @@ const (
 // symptoms says what shows each symptom, and for how long it is borne. The less that it
 // points at the relay, the longer. Each of the activators' symptoms includes the one before,
 // so that answers which come and go cannot put off the rescue for ever.
+//
+//	Evidence                                      Usually  On a path that has yet to work
+//	No relay is ready                             12 s     12 s
+//	Activators say that they have no socket       12 s     12 s
+//	Activators are unready, and cannot be asked   20 s     5 s
+//	Activators are unready, and hang              3 min    20 s
+//	No relay reaches a ready stock autoscaler     1 min    1 min
+//	No relay answers the controller               never    20 s
+//
+// As the third includes the second, a path that has yet to work is left after 5 s in both cases.
 var symptoms = map[Symptom]struct {
 	present  func(Evidence) bool
 	patience func(*step) time.Duration
