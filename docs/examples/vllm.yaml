@@ -1,4 +1,4 @@
-# A vLLM that scales on its requests, its KV cache and its queue. docs/kserve.md explains the targets.
+# A vLLM that scales on its requests, its KV cache and its queue. docs/operations/platforms.md explains the targets.
 apiVersion: serving.kserve.io/v1beta1
 kind: InferenceService
 metadata:
