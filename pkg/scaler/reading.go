@@ -38,7 +38,6 @@ func (s *Scaler) readLoad(now time.Duration, w World, p *Plan) {
 	}
 	s.meter.Resize(sizing)
 	s.meter.Expect(w.Starting, startTime)
-	s.meter.Pursue(w.StartTime)
 	p.Load = s.meter.Demand(now, w.Ready, p.Gap == NoGap)
 	if !s.freshness.hidden && !w.Unrelayed {
 		s.saturation = saturation{}

@@ -53,7 +53,7 @@ type Estimate struct {
 	Outlook Outlook
 }
 
-// Basis names the estimator behind an Estimate.
+// Basis names what sized an Estimate.
 type Basis uint8
 
 const (

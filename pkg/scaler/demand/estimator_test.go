@@ -93,13 +93,13 @@ func TestRequestsThatGiveUpWaitingTeachNothing(t *testing.T) {
 }
 
 func TestServiceTimeIsLearnedAndCarriedOver(t *testing.T) {
-	learned := newBench(1).learn(0.25).serviceTime()
+	learned := newBench(1).learn(0.25).serviceTime.learned()
 	if learned < 250*time.Millisecond || learned > 310*time.Millisecond {
 		t.Fatalf("learned %v, want a little over 250ms", learned)
 	}
 	next := newBench(0)
-	next.assumeServiceTime(learned)
-	if got := next.serviceTime(); (got - learned).Abs() > time.Microsecond {
+	next.serviceTime.assume(learned)
+	if got := next.serviceTime.learned(); (got - learned).Abs() > time.Microsecond {
 		t.Errorf("a successor has %v, want %v", got, learned)
 	}
 }
@@ -203,7 +203,7 @@ func TestAQueueIsShrinkingOnlyWhileItIs(t *testing.T) {
 func TestPodsOnTheirWayAreCountedAndKept(t *testing.T) {
 	need := func(starting int32) Estimate {
 		b := newBench(1).learn(0.5)
-		b.backlog.supply.expect(starting, time.Minute)
+		b.supply.expect(starting, time.Minute)
 		var d Estimate
 		for second := range 30 {
 			d = b.play(1, float64(8*second+5), 10)
@@ -217,7 +217,7 @@ func TestPodsOnTheirWayAreCountedAndKept(t *testing.T) {
 
 func TestAPodIsKeptForAsLongAsItTakesToReplace(t *testing.T) {
 	b := newBench(10)
-	b.backlog.supply.expect(0, 3*time.Minute)
+	b.supply.expect(0, 3*time.Minute)
 	b.play(120, 10, 0)
 	if before, after := b.play(178, 2, 0), b.play(4, 2, 0); before.Pods != 10 || after.Pods != 2 {
 		t.Errorf("just before a start time has passed %+v, and just after %+v", before, after)
@@ -250,7 +250,7 @@ func TestLonePingsTeachNoServiceTime(t *testing.T) {
 		b.observe(b.sizing, second{flow: flow{1, 1}, arrivals: 1, ready: 1, complete: true, lone: true})
 		b.observe(b.sizing, second{ready: 1, complete: true, lone: true})
 	}
-	if learned := b.serviceTime(); learned != 0 {
+	if learned := b.serviceTime.learned(); learned != 0 {
 		t.Errorf("pings that no report has timed are taken to last %v", learned)
 	}
 }

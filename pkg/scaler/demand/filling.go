@@ -53,32 +53,32 @@ func (f *filling) finding(z Sizing, ready int32) capacity.Finding {
 func (f *filling) observe(z Sizing, p pressure, s second, e *estimator) {
 	f.learn(z, s, e)
 	at := z.byRate(f.finding(z, s.ready), p)
-	if at.Capacity == 0 || e.idle() {
-		f.byRate, f.rate = nil, e.backlog.rate
+	if at.Capacity == 0 || e.quiet(z) {
+		f.byRate, f.rate = nil, e.rate
 		return
 	}
 	if f.byRate == nil {
 		f.byRate = new(estimator)
 	}
-	answer := e.backlog.serviceTime.least()
+	answer := e.serviceTime.least()
 	if f.learner != nil {
 		answer = f.learner.Quick()
 	}
 	f.rate += (s.rate - f.rate) / max(1, min(answer, z.Window.Seconds()))
-	s.rate, f.byRate.backlog.supply = f.rate, e.backlog.supply
+	s.rate, f.byRate.supply = f.rate, e.supply
 	f.byRate.observe(at, s)
 }
 
 func (f *filling) learn(z Sizing, s second, e *estimator) {
 	switch {
-	case !z.Learn || f.learner == nil && e.idle():
+	case !z.Learn || f.learner == nil && e.quiet(z):
 		f.learner = nil
 		return
 	case f.learner == nil:
 		f.learner = new(capacity.Learner)
 	}
-	switch supply := &e.backlog.supply; {
-	case e.idle():
+	switch supply := &e.supply; {
+	case e.quiet(z):
 		f.learner.Idle()
 	case s.complete && s.ready > 0:
 		f.learner.Observe(capacity.Second{

@@ -93,8 +93,9 @@ type Meter struct {
 	// sums holds activators' plus direct load at the end of the last two seconds.
 	sums [2]flow
 
-	ready    int32
-	complete bool
+	// ready and complete are as of the latest Estimate, which wanted some pods for more than a hold.
+	ready, wanted int32
+	complete      bool
 
 	// open gathers the second that began at opened, up to the time upTo.
 	open         second
@@ -108,7 +109,9 @@ type Meter struct {
 	estimator estimator
 	filling   filling
 	pings     pings
-	observers
+	waits     waits
+	// pursuit is nil unless there has been a goal.
+	pursuit *pursuit
 }
 
 // NewMeter returns a Meter that starts listening at now.
@@ -151,8 +154,8 @@ func (m *Meter) Report(now time.Duration, r observe.Report) {
 			return
 		}
 		// A first request that ended within its first report was served, if only by a pod that was not ready by the API's account.
-		if s := &m.sources[i]; s.assumed && s.cold && len(m.sources) == 1 && m.line != nil {
-			m.line.Withdraw()
+		if s := &m.sources[i]; s.assumed && s.cold && len(m.sources) == 1 && m.waits.line != nil {
+			m.waits.line.Withdraw()
 		}
 		m.sources = slices.Delete(m.sources, i, i+1)
 		return
@@ -190,12 +193,14 @@ func (m *Meter) Demand(now time.Duration, ready int32, complete bool) Estimate {
 	m.ready, m.complete = ready, complete
 	m.open.complete = m.open.complete && complete
 	newest := m.newest()
-	d := m.estimator.demand(m.sizing, newest, ready)
-	if ready > 0 {
+	m.pursue()
+	d := m.estimator.demand(m.tuned(), newest, ready)
+	if ready > 0 && !m.estimator.tuning.Set {
 		m.pings.discount(&d, newest, m.assumed())
 	}
-	d = m.choose(d)
+	d.Goal = m.pursuit.standing()
 	m.filling.raise(m.sizing, m.pressure(), newest, ready, &d)
+	m.wanted = d.Pods - d.Held
 	return d
 }
 
@@ -237,13 +242,13 @@ type Memory struct {
 
 // Memory returns what the Meter has learned.
 func (m *Meter) Memory() Memory {
-	return Memory{ServiceTime: m.estimator.serviceTime(), LastRequest: m.lastRequest, Goal: m.goalMemory(), Capacity: m.filling.memory()}
+	return Memory{ServiceTime: m.estimator.serviceTime.learned(), LastRequest: m.lastRequest, Goal: m.goalMemory(), Capacity: m.filling.memory()}
 }
 
 // Legacy is what a Meter has learned that holds for another Revision too. That leaves out a stall.
 func (m *Meter) Legacy() Memory {
 	mem := m.Memory()
-	if t := &m.estimator.backlog.stall; t.stalled {
+	if t := &m.estimator.stall; t.stalled {
 		if mem.ServiceTime, mem.Goal = 0, nil; t.healthy.known {
 			mem.ServiceTime = toDuration(t.healthy.service)
 		}
@@ -254,7 +259,7 @@ func (m *Meter) Legacy() Memory {
 // Restore takes in what an earlier Meter learned, and the pods that it left. Its own observations win.
 func (m *Meter) Restore(mem Memory, pods int32) {
 	m.restoreGoal(mem.Goal, pods)
-	m.estimator.assumeServiceTime(mem.ServiceTime)
+	m.estimator.serviceTime.assume(mem.ServiceTime)
 	// A Meter that has timed no request cannot have found a capacity false.
 	if mem.Capacity.Capacity > 0 || mem.ServiceTime > 0 {
 		m.filling.restore(mem.Capacity)
@@ -315,7 +320,7 @@ func (m *Meter) newest() flow {
 // advance closes every second that ended by now.
 func (m *Meter) advance(now time.Duration) {
 	for now >= m.opened+time.Second {
-		if len(m.sources) == 0 && !m.Direct() && m.estimator.idle() && m.observers.idle() && m.open.arrivals == 0 {
+		if len(m.sources) == 0 && !m.Direct() && m.estimator.idle() && m.waitsIdle() && m.open.arrivals == 0 {
 			// Nothing would change however many seconds passed, as after a sleep.
 			m.pings.observe(second{})
 			m.opened += (now - m.opened).Truncate(time.Second)
@@ -343,11 +348,11 @@ func (m *Meter) closeSecond() {
 	m.open.flow, m.open.ready = m.newest(), m.ready
 	m.open.lone = m.open.arrivals <= 2 && (m.open.concurrency < 1 || m.assumed())
 	if m.opened >= m.born+Settling {
-		m.estimator.observe(m.sizing, m.open)
+		m.estimator.observe(m.tuned(), m.open)
 		m.filling.observe(m.sizing, m.pressure(), m.open, &m.estimator)
 	}
 	m.pings.observe(m.open)
-	m.observe(m.open)
+	m.followWaits(m.open)
 	m.opened += time.Second
 	m.open = second{complete: m.complete}
 	m.doubtUntil = m.DoubtUntil(m.opened)

@@ -2,7 +2,7 @@ package demand
 
 import "time"
 
-// Outlook is what the default estimate believes.
+// Outlook is what the estimate believes.
 type Outlook struct {
 	// ServiceTime is how long a request holds a slot, and StartTime how long a
 	// pod takes to start. Each is 0 while it is not known.
@@ -34,17 +34,17 @@ const (
 // longRequest is the service time, in seconds, beside which the activator's hop is nothing.
 const longRequest = 3
 
-func (b *backlog) outlook(z Sizing, f flow, ready int32) Outlook {
+func (e *estimator) outlook(z Sizing, f flow, ready int32) Outlook {
 	o := Outlook{
-		ServiceTime: b.serviceTime.likely(), StartTime: b.supply.startTime, Starting: b.supply.starting,
-		Waiting: f.concurrency - busy(z, f.concurrency, ready), Long: b.serviceTime.least() >= longRequest,
+		ServiceTime: e.serviceTime.likely(), StartTime: e.supply.startTime, Starting: e.supply.starting,
+		Waiting: f.concurrency - busy(z, f.concurrency, ready), Long: e.serviceTime.least() >= longRequest,
 	}
-	o.Stalled = b.stall.stalled
+	o.Stalled = e.stall.stalled
 	// Less than a request, or than the lag of the mean behind a new level, is no change.
-	switch change, slack := o.Waiting-b.waiting, max(1, b.waiting/100); {
+	switch change, slack := o.Waiting-e.waiting, max(1, e.waiting/100); {
 	case change > slack:
 		o.Queue = Growing
-	case change < -slack && o.Waiting < b.plateau.last:
+	case change < -slack && o.Waiting < e.plateau.last:
 		o.Queue = Shrinking
 	}
 	return o

@@ -4,25 +4,23 @@ import (
 	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
-	"github.com/headroom-autoscaler/headroom/pkg/scaler/observe"
 )
 
 const (
 	// statusEvery is how often a goal's Status is summed up afresh.
 	statusEvery = 5 * time.Second
-	// blindAfter is the seconds with a source missing after which the default estimator may add pods too.
+	// blindAfter is the seconds with a source missing after which the default terms apply again.
 	blindAfter = 5
 )
 
-// pursuit is a Meter's second estimator, which keeps a goal.
+// pursuit is a Meter's goal, and the Tuner that keeps it.
 type pursuit struct {
 	goal goal.Goal
-	// estimator is nil until there are pods or requests, and while there is no goal. learned is then all that is kept.
-	estimator *goal.Estimator
-	learned   goal.Memory
-	// kept is the pods that the next estimator begins with.
-	kept      int32
-	startTime time.Duration
+	// tuner is nil until there are pods or requests, and while there is no goal. learned is then all that is kept.
+	tuner   *goal.Tuner
+	learned goal.Memory
+	// kept is the pods that the next tuner begins with.
+	kept int32
 	// upTo is the end of the last second that it was given, and blindFor counts incomplete ones.
 	upTo     time.Duration
 	blindFor int
@@ -34,8 +32,8 @@ type pursuit struct {
 	timings timings
 }
 
-// Pursue takes up or drops the goal of the Sizing, for pods that take startTime to start; 0 is not measured.
-func (m *Meter) Pursue(startTime time.Duration) {
+// pursue takes up or drops the goal of the Sizing, and gives the estimator its terms.
+func (m *Meter) pursue() {
 	g := m.sizing.Goal
 	if m.pursuit == nil {
 		if !g.IsSet() {
@@ -44,90 +42,96 @@ func (m *Meter) Pursue(startTime time.Duration) {
 		m.pursuit = &pursuit{}
 	}
 	p := m.pursuit
-	if p.startTime = startTime; startTime == 0 {
-		p.startTime = observe.AssumedStart
-	}
 	if p.goal != g {
-		*p = pursuit{goal: g, learned: p.memory(), startTime: p.startTime}
+		*p = pursuit{goal: g, learned: p.memory()}
 	}
-	if p.estimator == nil && g.IsSet() && (m.ready > 0 || len(m.sources) > 0) {
-		p.estimator, p.upTo, p.spent = goal.New(g, p.learned), m.opened, m.spent
-		p.estimator.Keep(p.kept)
+	if p.tuner == nil && g.IsSet() && (m.ready > 0 || len(m.sources) > 0) {
+		p.tuner, p.upTo, p.spent = goal.New(g, p.learned), m.opened, m.spent
+		p.tuner.Keep(p.kept)
 	}
+	m.estimator.tuning = p.tuning()
 }
 
-// running returns the pursuit if it has an estimator, and otherwise nil.
-func (o *observers) running() *pursuit {
-	if o.pursuit == nil || o.pursuit.estimator == nil {
+// tuning is the zero value with no tuner. One that is told nothing only keeps its pods.
+func (p *pursuit) tuning() goal.Tuning {
+	if p.tuner == nil {
+		return goal.Tuning{}
+	}
+	t := p.tuner.Tuning()
+	if p.blindFor >= blindAfter {
+		t.Set, t.Kept = false, max(t.Kept, t.Pods)
+	}
+	return t
+}
+
+// tuned is the Sizing for the estimator. A goal may fill every slot of a pod.
+func (m *Meter) tuned() Sizing {
+	z := m.sizing
+	if m.estimator.tuning.Set {
+		z.Capacity = z.slots()
+	}
+	return z
+}
+
+// running returns the pursuit if it has a tuner, and otherwise nil.
+func (m *Meter) running() *pursuit {
+	if m.pursuit == nil || m.pursuit.tuner == nil {
 		return nil
 	}
-	return o.pursuit
+	return m.pursuit
+}
+
+// standing is how requests stand against the goal, or nil.
+func (p *pursuit) standing() *goal.Status {
+	if p == nil {
+		return nil
+	}
+	return p.status
 }
 
 // pressure is a latency goal's limit on the arrivals for each pod.
-func (o *observers) pressure() (p pressure) {
-	if pursuit := o.running(); pursuit != nil {
-		estimate := pursuit.estimator.Estimate()
-		p = pressure{estimate.Pressure, estimate.Probing}
-	}
-	return p
+func (m *Meter) pressure() pressure {
+	return pressure{m.estimator.tuning.Pressure, m.estimator.tuning.Probing}
 }
 
-// observe takes in the second that began at a time.
-func (p *pursuit) observe(at time.Duration, z Sizing, s goal.Second, complete bool) {
-	if at > p.upTo {
-		p.estimator.Skip(at - p.upTo)
+// tune tells the tuner what the observer made of a second, in which some requests waited for ready pods.
+func (m *Meter) tune(s second, joined, waiting float64, ready int32) {
+	p, o, z := m.pursuit, &m.estimator.observer, m.sizing
+	if m.opened > p.upTo {
+		p.tuner.Skip(m.opened - p.upTo)
 	}
-	p.upTo = at + time.Second
-	if p.blindFor++; complete {
+	learned, onPods := m.filling.memory(), m.spent-p.spent-waiting
+	if p.upTo, p.spent = m.opened+time.Second, m.spent; ready == 0 {
+		onPods = 0
+	}
+	if p.blindFor++; s.complete {
 		p.blindFor = 0
-		p.estimator.Observe(goal.Pod{Slots: z.slots(), Alone: z.Slots == 1, StartTime: p.startTime}, s)
+		p.tuner.Observe(goal.Pod{Slots: z.slots(), Alone: z.Slots == 1, StartTime: o.supply.expected()}, goal.Second{
+			Arrivals: s.arrivals, InFlight: s.concurrency, Waiting: waiting, Ready: ready, Busy: onPods,
+			Joined: joined, ServiceTime: o.serviceTime.settled(s.concurrency),
+			Capacity: learned.Capacity, Answer: learned.Answer.Seconds(), Futile: m.filling.finding(z, ready).Futile,
+			Wanted: m.wanted, Paced: m.filling.paced, Binds: m.filling.binds,
+		})
 	}
-	if p.status == nil || at-p.statusAt >= statusEvery || p.estimator.Idle() {
-		status := p.estimator.Status()
-		p.status, p.statusAt = &status, at
+	if m.estimator.tuning = p.tuning(); p.status == nil || m.opened-p.statusAt >= statusEvery || p.tuner.Idle() {
+		status := p.tuner.Status()
+		p.status, p.statusAt = &status, m.opened
 	}
-}
-
-// choose returns the Estimate of the estimator that the settings ask for, given the default one's.
-func (m *Meter) choose(byDefault Estimate) Estimate {
-	p := m.running()
-	if p == nil {
-		return byDefault
-	}
-	estimate, d := p.estimator.Estimate(), byDefault
-	d.Goal = p.status
-	if estimate.Learning || p.blindFor >= blindAfter {
-		if estimate.Pods <= d.Pods {
-			return d
-		}
-		d.Held += estimate.Pods - d.Pods
-		d.Pods, d.Lasting, d.Basis = estimate.Pods, max(d.Lasting, estimate.Wanted), ForGoal
-		return d
-	}
-	// A request gets its pod at once, though the estimator hears of it only when its second is over.
-	awake := min(1, d.Need)
-	d.Pods, d.Present = max(estimate.Pods, awake), max(estimate.Wanted, awake)
-	d.Need = min(d.Need, d.Pods)
-	d.Present = max(d.Present, d.Need)
-	d.Lasting = d.Present
-	d.Mean, d.Peak, d.Held, d.Basis = estimate.Load, d.Need, d.Pods-d.Present, ForGoal
-	return d
 }
 
 func (p *pursuit) memory() goal.Memory {
-	if p.estimator == nil {
+	if p.tuner == nil {
 		return p.learned
 	}
-	return p.estimator.Memory()
+	return p.tuner.Memory()
 }
 
 // goalMemory is nil if nothing has been learned.
-func (o *observers) goalMemory() *goal.Memory {
-	if o.pursuit == nil {
+func (m *Meter) goalMemory() *goal.Memory {
+	if m.pursuit == nil {
 		return nil
 	}
-	if learned := o.pursuit.memory(); learned.IsSet() {
+	if learned := m.pursuit.memory(); learned.IsSet() {
 		return &learned
 	}
 	return nil
@@ -138,9 +142,10 @@ func (o *observers) goalMemory() *goal.Memory {
 func (m *Meter) restoreGoal(learned *goal.Memory, pods int32) {
 	switch p := m.running(); {
 	case learned == nil || learned.Goal != m.sizing.Goal:
-	case p != nil && (p.estimator.Proven() || p.learned == *learned):
-		p.estimator.Keep(pods)
-		p.estimator.Adopt(learned.Pressure)
+	case p != nil && (p.tuner.Proven() || p.learned == *learned):
+		p.tuner.Keep(pods)
+		p.tuner.Adopt(learned.Pressure)
+		m.estimator.tuning = p.tuning()
 	default:
 		m.pursuit = &pursuit{goal: learned.Goal, learned: *learned, kept: pods}
 		if rule := &m.pursuit.learned.Rule; rule.Pods > 0 && rule.Slots == 0 {

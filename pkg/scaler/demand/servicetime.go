@@ -39,6 +39,8 @@ type serviceTime struct {
 	// paired is recent, but each second's completions go with the slots that were busy in the second before.
 	// A load that begins with a queue would otherwise leave its first second with no completion for as long as that lasts.
 	paired tally
+	// pings is the lone requests that the others leave out.
+	pings tally
 	// previous is the second before; gap is set if a source was missing from it.
 	previous second
 	gap      bool
@@ -96,10 +98,11 @@ func (v *serviceTime) observe(s second, running, rate float64) (done float64) {
 	before := v.running
 	v.observeQueue(s, running, done, rate)
 	// A few pings say nothing of real requests, and are too short to time.
+	keep := 1 / (1 + done/serviceMemory)
 	if lone {
+		v.pings.add(running, done, keep)
 		return done
 	}
-	keep := 1 / (1 + done/serviceMemory)
 	v.recent.add(running, done, keep)
 	v.paired.add(before, done, keep)
 	v.lasting.add(running, done, max(keep, 1-1.0/storedMemory))
@@ -131,6 +134,16 @@ func (v *serviceTime) mean() float64 {
 		return v.usual()
 	}
 	return v.paired.busy / v.paired.completed
+}
+
+// settled is the mean once it rests on a fair part of the requests in flight, or else that of pings if there is nothing else. 0 is not known.
+func (v *serviceTime) settled(inFlight float64) float64 {
+	for _, t := range [...]*tally{&v.paired, &v.pings} {
+		if t.completed >= min(max(inFlight, trusted/2), serviceMemory/4) {
+			return t.busy / t.completed
+		}
+	}
+	return 0
 }
 
 // proven is the usual service time, unless the present queue has moved too slowly for it.

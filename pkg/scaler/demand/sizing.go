@@ -1,8 +1,3 @@
-// Package demand merges what activators and pods report about one Revision, and
-// estimates the pods that this load needs.
-//
-// It is pure. Time is an argument: a duration since any fixed origin on a
-// monotonic clock.
 package demand
 
 import (

@@ -24,7 +24,7 @@ type supply struct {
 
 // Expect says how many pods are on their way, and how long one takes to start; 0 is not measured.
 func (m *Meter) Expect(starting int32, startTime time.Duration) {
-	m.estimator.backlog.supply.expect(starting, startTime)
+	m.estimator.supply.expect(starting, startTime)
 }
 
 func (p *supply) expect(starting int32, startTime time.Duration) {
@@ -37,9 +37,10 @@ func (p *supply) tick() {
 	p.headStart = min(p.headStart+float64(p.starting), float64(p.starting)*p.startSeconds())
 }
 
-func (p *supply) startSeconds() float64 {
-	return min(cmp.Or(p.startTime, observe.AssumedStart), longestStart).Seconds()
-}
+// expected is how long the next pod will take to start.
+func (p *supply) expected() time.Duration { return cmp.Or(p.startTime, observe.AssumedStart) }
+
+func (p *supply) startSeconds() float64 { return min(p.expected(), longestStart).Seconds() }
 
 // replaceSeconds is how long requests are known to have to wait for a pod that
 // was let go too soon. With no concurrency limit they wait for none.

@@ -50,6 +50,6 @@ func continues(h, last observe.Histogram) bool {
 // Timed takes in one round of the histogram that a latency goal names, by pod.
 func (m *Meter) Timed(round map[string]observe.Histogram) {
 	if p := m.running(); p != nil {
-		p.estimator.Timed(p.timings.since(round))
+		p.tuner.Timed(p.timings.since(round))
 	}
 }

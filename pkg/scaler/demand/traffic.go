@@ -18,8 +18,8 @@ type Traffic struct {
 // Traffic returns the requests so far.
 func (m *Meter) Traffic() Traffic {
 	t := Traffic{Arrived: m.open.arrivals, InFlight: m.newest().concurrency, Spent: m.spent}
-	if m.line != nil {
-		t.Arrived, t.Waits = t.Arrived+m.line.Arrived(), m.line.Totals()
+	if m.waits.line != nil {
+		t.Arrived, t.Waits = t.Arrived+m.waits.line.Arrived(), m.waits.line.Totals()
 	}
 	if l := m.filling.learner; l != nil {
 		t.Quick = l.Quick()

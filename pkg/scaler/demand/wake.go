@@ -68,20 +68,20 @@ func (w *wake) rate(f flow) float64 {
 func (w *wake) longest() float64 { return float64(max(0, w.served-reportLag)) }
 
 // countPile counts a wake's pile. It takes no request to be longer than it is known to be, or than the pods have served.
-func (b *backlog) countPile(z Sizing, f flow, ready int32) count {
-	service, usual, longest := b.serviceTime.believed(), b.serviceTime.usual(), b.wake.longest()
+func (e *estimator) countPile(z Sizing, f flow, ready int32) count {
+	service, usual, longest := e.serviceTime.believed(), e.serviceTime.usual(), e.wake.longest()
 	unknown := math.IsInf(usual, 1)
-	if !unknown && !b.wake.blind {
+	if !unknown && !e.wake.blind {
 		longest = max(longest, usual)
 	}
 	if z.Slots == 0 && ready > 0 {
 		// The pile is on the first pods, and no other can take it.
-		load := min(f.concurrency, b.arrivedIn(f, max(longest, float64(b.wake.served))))
+		load := min(f.concurrency, e.arrivedIn(f, max(longest, float64(e.wake.served))))
 		return count{needed: load, offered: load}
 	}
 	var most count
 	if ready > 0 || !unknown {
-		most = b.countAt(z, f, ready, min(service, longest), min(usual, longest))
+		most = e.countAt(z, f, ready, min(service, longest), min(usual, longest))
 	}
 	if !unknown {
 		return most
@@ -90,24 +90,24 @@ func (b *backlog) countPile(z Sizing, f flow, ready int32) count {
 	if z.Slots == 1 {
 		pods = max(blindSingles, f.rate/z.Target)
 	}
-	c := b.countAt(z, f, ready, service, usual)
+	c := e.countAt(z, f, ready, service, usual)
 	return count{needed: max(most.needed, min(c.needed, pods*z.Capacity)), offered: max(most.offered, min(c.offered, pods*z.Target))}
 }
 
-func (b *backlog) arrivedIn(f flow, seconds float64) float64 {
-	return rateMargin * max(f.rate, b.rate) * seconds
+func (e *estimator) arrivedIn(f flow, seconds float64) float64 {
+	return rateMargin * max(f.rate, e.rate) * seconds
 }
 
 // endWake ends it once the pile has gone, or its requests have proved long enough to need a slot each.
-func (b *backlog) endWake(z Sizing, s second) {
-	if b.wake.seconds > 0 && !b.wake.batch && (s.ready == 0 || b.supply.starting > 0) {
-		b.plateau, b.level = plateau{}, level{} // A queue that stands says nothing of pods that have yet to come.
+func (e *estimator) endWake(z Sizing, s second) {
+	if e.wake.seconds > 0 && !e.wake.batch && (s.ready == 0 || e.supply.starting > 0) {
+		e.plateau, e.level = plateau{}, level{} // A queue that stands says nothing of pods that have yet to come.
 	}
 	room := busy(z, s.concurrency, s.ready)
 	if z.Slots == 0 {
-		room = b.arrivedIn(s.flow, float64(b.wake.served))
+		room = e.arrivedIn(s.flow, float64(e.wake.served))
 	}
-	if s.ready > 0 && (s.concurrency <= room || b.wake.longest() >= b.drain()) {
-		b.wake = wake{}
+	if s.ready > 0 && (s.concurrency <= room || e.wake.longest() >= e.drain()) {
+		e.wake = wake{}
 	}
 }

@@ -9,7 +9,9 @@ const (
 
 // fleet is the model of a Revision under one rule. There are hundreds, so it is small.
 type fleet struct {
-	order
+	lateness
+	// highest is the most that was wanted in the last age seconds, in all of which that was less than pods.
+	pods, highest, age int32
 	// A pod is ready once it has been ordered throughout a start time. lows are
 	// the lowest counts in each stage of that time, newest first; ready is the lowest of them.
 	lows     [stages + 1]int32
@@ -20,7 +22,7 @@ type fleet struct {
 }
 
 func (f *fleet) begin(pods int32, inFlight float64) {
-	f.order, f.ready, f.inFlight = order{pods: pods}, pods, float32(inFlight)
+	*f = fleet{pods: pods, ready: pods, inFlight: float32(inFlight)}
 	for i := range f.lows {
 		f.lows[i] = pods
 	}
@@ -41,11 +43,38 @@ func (f *fleet) run(m *moment, t *traffic, s *strategy, slots float64) (waiting 
 		waiting = inFlight - capacity
 	}
 	before := f.pods
-	f.step(m, s, slots, inFlight, waiting)
+	f.order(m, s, slots, inFlight, waiting)
 	f.inFlight, f.cost = float32(inFlight), f.cost+float32(f.pods)
 	if f.pods < before {
 		f.cost += float32(before-f.pods) * stopSeconds
 		f.lows[0], f.ready = min(f.lows[0], f.pods), min(f.ready, f.pods)
 	}
 	return waiting
+}
+
+// order stands in for the estimate, at a cost that hundreds of fleets can bear. The count grows at once, and shrinks after a hold.
+func (f *fleet) order(m *moment, s *strategy, slots, inFlight, waiting float64) {
+	if m.asleep {
+		f.lateness, f.pods, f.highest, f.age = lateness{}, 0, 0, 0
+		return
+	}
+	want := m.pods(slots)
+	if f.observe(m, s, waiting) {
+		want = max(want, podsFor(min(m.load+waiting*m.drain, inFlight), m.perPod))
+	}
+	if want >= f.pods {
+		f.pods, f.highest, f.age = want, 0, 0
+		return
+	}
+	hold := m.holdOf(s)
+	f.highest = max(f.highest, want)
+	if f.age++; f.age < hold {
+		return
+	}
+	// No pod goes that a request holds, or waits for.
+	if keep := max(f.highest, podsFor(inFlight, m.perPod)); keep < f.pods {
+		f.pods, f.highest, f.age = keep, 0, 0
+	} else if f.age >= 2*hold {
+		f.highest, f.age = want, hold/2
+	}
 }

@@ -1,7 +1,7 @@
-// Package goal estimates the fewest pods that keep requests' waits, or their latency, within a goal.
+// Package goal tunes the demand estimate, so that it keeps requests' waits, or their latency, within a goal on the fewest pods.
 //
-// A few hundred simple rules each drive a model fleet on the real traffic. The
-// real fleet follows the cheapest rule whose model keeps the goal, and the goal
+// A few hundred rules, each a level, a margin and a hold, drive a model fleet each on the real traffic. The
+// estimate takes the terms of the cheapest rule whose model keeps the goal, and the goal
 // that the models are held to tightens or relaxes with the real waits.
 //
 // Under a latency goal, a governor first keeps the time on a pod within it, and the waits get what is left.
@@ -87,6 +87,9 @@ type Second struct {
 	// Arrivals came in it. InFlight is a mean over it, and so is Waiting, the part with no slot.
 	Arrivals, InFlight, Waiting float64
 	Ready                       int32
+	// Joined is the arrivals between the middles of the last two seconds, which is when InFlight is taken.
+	// A request holds a slot for ServiceTime seconds, which is 0 until enough have ended to tell.
+	Joined, ServiceTime float64
 
 	// Busy is the request-seconds that were measured on pods.
 	// Its reports and the waits are out of step, so it is right only as a sum.
@@ -95,7 +98,7 @@ type Second struct {
 	Capacity, Answer float64
 	// Futile is set while answers are slow, and a trial of a capacity has shown that more pods do not help.
 	Futile bool
-	// Paced is the pods that the arrivals ask for. Binds is set if nothing else asks for as many.
-	Paced int32
-	Binds bool
+	// Wanted is the pods of the last estimate, with no hold. Paced is those that the arrivals ask for. Binds is set if nothing else asks for as many.
+	Wanted, Paced int32
+	Binds         bool
 }

@@ -7,6 +7,8 @@ const (
 	growth, retreat = 1.7, 2
 	// A reading takes leastRequests and leastSeconds, and goes on until it is clearSigmas from the goal, or has mostRequests or mostSeconds.
 	leastRequests, leastSeconds, clearSigmas, mostRequests, mostSeconds = 50, 30, 6, 600, 600
+	// trusted is the fewest answers that say anything.
+	trusted = 8
 	// settleSeconds is the least time for a change in the count to show.
 	settleSeconds = 10
 	// Two readings compare only if the later has steadyShare of the arrivals.

@@ -22,7 +22,7 @@ type Status struct {
 	HeldBack bool
 	// OutOfReach is set if no fleet that the load justifies would keep the goal.
 	OutOfReach bool
-	// Learning is as in Estimate. Fixed is set if the rule in force is a fixed fleet.
+	// Learning is set while the default terms apply. Fixed is set if the rule in force is a fixed fleet.
 	Learning, Fixed bool
 	// KeepAlive is how long pods are kept with no request.
 	KeepAlive time.Duration
@@ -31,23 +31,23 @@ type Status struct {
 }
 
 // Status sums up the goal's period.
-func (e *Estimator) Status() Status {
-	period := e.account.period()
+func (u *Tuner) Status() Status {
+	period := u.account.period()
 	times := period.waits.Mean()
 	switch {
-	case e.goal.Percentile == 0:
-	case e.goal.Latency:
-		times = observe.Histogram{Bounds: wait.Bounds[:], Counts: period.waits.Buckets[:]}.Quantile(e.goal.share())
+	case u.goal.Percentile == 0:
+	case u.goal.Latency:
+		times = observe.Histogram{Bounds: wait.Bounds[:], Counts: period.waits.Buckets[:]}.Quantile(u.goal.share())
 	default:
-		times = period.waits.Quantile(e.goal.share())
+		times = period.waits.Quantile(u.goal.share())
 	}
-	tried := e.trial.age >= provingSeconds && e.trial.unavoidable() > e.trial.requests
-	inDebt := e.account.age >= PeriodSeconds && e.account.allowed() == tightest
+	tried := u.trial.age >= provingSeconds && u.trial.unavoidable() > u.trial.requests
+	inDebt := u.account.age >= PeriodSeconds && u.account.allowed() == tightest
 	return Status{
-		Figure: duration(times * e.goal.Limit.Seconds()), Requests: period.waits.Requests, Span: duration(period.seconds),
-		Over: times > tolerance, HeldBack: e.delivery.heldBack(), OutOfReach: e.Proven() && (tried || inDebt),
-		Learning: e.Estimate().Learning, Fixed: e.following && strategies[e.rule.strategy].fixed != nil, KeepAlive: duration(e.keepAlive.seconds),
-		Reach: e.governor.Reach,
+		Figure: duration(times * u.goal.Limit.Seconds()), Requests: period.waits.Requests, Span: duration(period.seconds),
+		Over: times > tolerance, HeldBack: u.delivery.heldBack(), OutOfReach: u.Proven() && (tried || inDebt),
+		Learning: !u.Tuning().Set, Fixed: u.following && strategies[u.rule.strategy].fixed != nil, KeepAlive: duration(u.keepAlive.seconds),
+		Reach: u.governor.Reach,
 	}
 }
 

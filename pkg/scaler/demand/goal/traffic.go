@@ -2,25 +2,15 @@ package goal
 
 import "math"
 
-const (
-	// The mean service time rests on about serviceMemory completions, and on at least serviceSeconds.
-	serviceMemory  = 100
-	serviceSeconds = 20
-	// trusted is the completions that a service time needs.
-	trusted = 8
-	// dust is a load that counts as none.
-	dust = 1e-4
-)
+// dust is a load that counts as none.
+const dust = 1e-4
 
-// traffic turns reports into what a model fleet needs: how many requests came,
-// and how fast a slot serves them. Counts are taken at the middle of a second.
+// traffic is the last second as a model fleet meets it.
 type traffic struct {
-	// joined arrived, and done ended, in the last second, while busy held slots.
-	joined, done, busy float64
-	// late is the arrivals of the second half of the last second.
-	late, inFlight float64
-	// completions and slotSeconds fade. Their ratio is rate, the requests that one slot completes in a second.
-	completions, slotSeconds, rate float64
+	// joined arrived, and done ended, while busy held slots. inFlight were there at its end.
+	joined, done, busy, inFlight float64
+	// rate is the requests that one slot completes in a second; 0 is not known.
+	rate float64
 	// offered is the requests that would be in flight if none had to wait.
 	offered float64
 	// highest is the most that have really been in flight.
@@ -29,18 +19,14 @@ type traffic struct {
 
 func (t *traffic) observe(s Second) {
 	growth := s.InFlight - t.inFlight
-	ended := t.late + s.Arrivals/2 - growth
-	early := min(s.Arrivals/2+max(0, -ended), s.Arrivals)
-	t.joined = max(t.late+early, growth)
-	t.late, t.inFlight = s.Arrivals-early, s.InFlight
+	t.joined, t.inFlight = max(s.Joined, growth), s.InFlight
 	t.done, t.busy = t.joined-growth, s.InFlight-s.Waiting
 	if s.Ready == 0 {
-		t.done = 0 // A request that leaves with no pod has given up, and says nothing of its length.
-	} else {
-		keep := 1 - min(t.done/serviceMemory, 1.0/serviceSeconds)
-		t.completions, t.slotSeconds = t.completions*keep+ended, t.slotSeconds*keep+t.busy
+		t.done = 0 // A request that leaves with no pod has given up.
 	}
-	t.rate = max(t.completions, dust) / max(t.slotSeconds, dust)
+	if s.ServiceTime > 0 {
+		t.rate = 1 / max(s.ServiceTime, dust)
+	}
 	t.offered, t.highest = min(t.serve(t.offered, math.Inf(1)), s.InFlight), max(t.highest, s.InFlight)
 }
 

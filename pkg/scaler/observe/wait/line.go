@@ -41,17 +41,18 @@ func (l *Line) Idle() bool { return l.late == 0 && len(l.cohorts) == 0 }
 
 // Second takes in a second's arrivals, and the mean number of requests that
 // waited in it. It calls ended, unless nil, for the waits that are over.
-func (l *Line) Second(arrivals, waiting float64, ended func(requests, seconds float64)) {
+// It returns the arrivals from the middle of the second before to the middle of this one.
+func (l *Line) Second(arrivals, waiting float64, ended func(requests, seconds float64)) (joined float64) {
 	// More than half came in the first half, if there is no other way that so many waited.
 	early := min(max(arrivals/2, waiting-l.waiting-l.late), arrivals)
-	joined := l.late + early
+	joined = l.late + early
 	l.late = arrivals - early
 	if len(l.cohorts) == 0 && waiting <= 0 {
 		l.end(joined, 0, ended)
 		if arrivals == 0 {
 			l.cohorts, l.now = nil, 0
 		}
-		return
+		return joined
 	}
 	if len(l.cohorts) == 0 {
 		l.totals.Longest = 0
@@ -60,6 +61,7 @@ func (l *Line) Second(arrivals, waiting float64, ended func(requests, seconds fl
 	l.join(joined)
 	// Load beyond the slots that never joined, as on a terminating pod, is not waiting.
 	l.start(max(0, l.waiting-waiting), ended)
+	return joined
 }
 
 // Withdraw takes in that the requests which seemed to wait have not.

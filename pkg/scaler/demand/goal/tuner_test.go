@@ -11,9 +11,9 @@ import (
 	_ "github.com/headroom-autoscaler/headroom/test/helpers/seeded"
 )
 
-func TestAnEstimatorTakesUnder32KiB(t *testing.T) {
-	e := New(Goal{Limit: MaxLimit}, Memory{})
-	if size := int(unsafe.Sizeof(*e)) + 8*cap(e.arrivals.totals); size >= 32<<10 {
+func TestATunerTakesUnder32KiB(t *testing.T) {
+	u := New(Goal{Limit: MaxLimit}, Memory{})
+	if size := int(unsafe.Sizeof(*u)) + 8*cap(u.arrivals.totals); size >= 32<<10 {
 		t.Errorf("it takes %d bytes", size)
 	}
 }
@@ -25,7 +25,7 @@ func TestAModelOfTheRealFleetHasTheRealQueue(t *testing.T) {
 		var model float64
 		for range 50 {
 			inFlight := float64(rapid.IntRange(0, 40).Draw(t, "in flight"))
-			tr.observe(Second{Arrivals: float64(rapid.IntRange(0, 40).Draw(t, "arrivals")), InFlight: inFlight, Waiting: max(0, inFlight-slots), Ready: 1})
+			tr.observe(Second{Joined: float64(rapid.IntRange(0, 40).Draw(t, "arrivals")), ServiceTime: 1, InFlight: inFlight, Waiting: max(0, inFlight-slots), Ready: 1})
 			if model = tr.serve(model, slots); math.Abs(model-inFlight) > 1e-3 {
 				t.Fatalf("the model has %v in flight, and the real fleet %v", model, inFlight)
 			}
@@ -37,22 +37,22 @@ func TestNoReportsMakeAFleetFarAboveTheHighestLoad(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g := Goal{Percentile: rapid.SampledFrom([]uint8{0, 95, 99}).Draw(t, "percentile"), Limit: rapid.SampledFrom([]time.Duration{MinWait, 2500 * time.Millisecond, MaxLimit}).Draw(t, "wait")}
 		pod := Pod{Slots: 1, StartTime: rapid.SampledFrom([]time.Duration{time.Millisecond, 5 * time.Second, time.Hour}).Draw(t, "start")}
-		e := New(g, Memory{})
+		u := New(g, Memory{})
 		var highest float64
 		for range 8 {
 			s := Second{Arrivals: float64(rapid.IntRange(0, 30).Draw(t, "arrivals")), InFlight: float64(rapid.IntRange(0, 100).Draw(t, "in flight")), Ready: rapid.Int32Range(0, 50).Draw(t, "ready")}
-			s.Waiting = max(0, s.InFlight-float64(s.Ready))
+			s.Waiting, s.Joined, s.ServiceTime = max(0, s.InFlight-float64(s.Ready)), s.Arrivals, rapid.SampledFrom([]float64{0, 1e-9, 1, 1e4}).Draw(t, "service time")
 			highest = max(highest, s.InFlight, float64(s.Ready))
 			for range rapid.IntRange(1, 12).Draw(t, "seconds") {
-				e.Waited(s.Arrivals, s.Waiting)
-				e.Observe(pod, s)
-				got, m := e.Estimate(), e.Memory()
-				if got.Wanted > got.Pods || float64(got.Pods) > 1.1*highest+math.Sqrt(highest)+2 || math.IsNaN(m.Load+m.Peak+m.Rule.Margin+m.Rule.Pods) {
+				u.Waited(s.Arrivals, s.Waiting)
+				u.Observe(pod, s)
+				got, m := u.Tuning(), u.Memory()
+				if float64(max(got.Pods, got.Kept)) > 1.1*highest+math.Sqrt(highest)+2 || math.IsNaN(m.Load+m.Peak+m.Rule.Margin+m.Rule.Pods) {
 					t.Fatalf("with at most %v in flight: %+v, %+v", highest, got, m)
 				}
 			}
-			if e.Idle() {
-				e.Skip(time.Hour)
+			if u.Idle() {
+				u.Skip(time.Hour)
 			}
 		}
 	})
@@ -60,16 +60,16 @@ func TestNoReportsMakeAFleetFarAboveTheHighestLoad(t *testing.T) {
 
 func TestPodsAreKeptAcrossGapsOnlyIfAColdStartMissesTheGoal(t *testing.T) {
 	for wait, kept := range map[time.Duration]bool{time.Second: true, time.Minute: false} {
-		e := New(Goal{Percentile: 95, Limit: wait}, Memory{})
+		u := New(Goal{Percentile: 95, Limit: wait}, Memory{})
 		for second := range 4 * 3600 {
 			s := Second{Ready: 1}
 			if second%300 == 0 {
-				s.Arrivals, s.InFlight = 1, 0.5
+				s.Arrivals, s.Joined, s.InFlight, s.ServiceTime = 1, 1, 0.5, 0.5
 			}
-			e.Observe(Pod{Slots: 1, StartTime: 20 * time.Second}, s)
+			u.Observe(Pod{Slots: 1, StartTime: 20 * time.Second}, s)
 		}
-		if got := e.Estimate().Pods > 0; got != kept {
-			t.Errorf("p95=%v: five minutes after a request there are %d pods", wait, e.Estimate().Pods)
+		if got := u.Tuning().Pods > 0; got != kept {
+			t.Errorf("p95=%v: five minutes after a request there are %d pods", wait, u.Tuning().Pods)
 		}
 	}
 }
@@ -77,7 +77,7 @@ func TestPodsAreKeptAcrossGapsOnlyIfAColdStartMissesTheGoal(t *testing.T) {
 func TestAMemoryOfAnotherGoalIsLeftOut(t *testing.T) {
 	g := Goal{Percentile: 95, Limit: time.Second}
 	for _, other := range []Goal{{Percentile: 99, Limit: time.Second}, {Percentile: 95, Limit: time.Second, Latency: true}} {
-		if !New(g, Memory{Goal: other}).Estimate().Learning {
+		if New(g, Memory{Goal: other}).Tuning().Set {
 			t.Errorf("%+v was taken up", other)
 		}
 	}
@@ -112,9 +112,9 @@ func TestAFixedFleetKeepsItsSlotsOnPodsOfAnotherSize(t *testing.T) {
 	g := Goal{Percentile: 95, Limit: time.Second}
 	learned := Memory{Goal: g, Rule: Rule{Pods: 32, Slots: 1}, Load: 12, Peak: 40, ServiceTime: time.Second, KeepAlive: time.Minute}
 	for slots, want := range map[float64]int32{1: 32, 8: 4} {
-		e := New(g, learned)
-		e.Observe(Pod{Slots: slots, StartTime: time.Minute}, Second{Arrivals: 1, InFlight: 1, Ready: 1})
-		if got := e.Estimate().Pods; got != want {
+		u := New(g, learned)
+		u.Observe(Pod{Slots: slots, StartTime: time.Minute}, Second{Arrivals: 1, InFlight: 1, Ready: 1})
+		if got := u.Tuning().Pods; got != want {
 			t.Errorf("with %v slots each: %d pods, want %d", slots, got, want)
 		}
 	}
