@@ -14,7 +14,7 @@ func (s *Simulation) goalRows() (rows [][]string) {
 		if !own.IsSet() || own.Latency && !s.timed() || slices.ContainsFunc(s.Runs[:i], func(r Run) bool { return r.Goal == own }) {
 			continue
 		}
-		g, row := tune.GoalOf(own), []string{fmt.Sprintf("Goal: %s %s %v", own.Measure(), own.Kind(), own.Limit)}
+		g, row := tune.Goal{Goal: own}, []string{fmt.Sprintf("Goal: %s %s %v", own.Measure(), own.Kind(), own.Limit)}
 		for _, r := range s.Runs {
 			if g.MetBy(r.Result) {
 				row = append(row, "met")

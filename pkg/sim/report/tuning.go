@@ -142,16 +142,16 @@ func (t *Tuning) writeComparison(out io.Writer) {
 func (t *Tuning) showsLatency() bool { return t.Goal.Latency || t.Scenario.App.Slows() }
 
 func (t *Tuning) cells(r *sim.Result) string {
-	cells := fmt.Sprintf("%.1f\t%s", r.MeanPods(), Seconds(t.Goal.Of(r.Wait)))
+	cells := fmt.Sprintf("%.1f\t%s", r.MeanPods(), Seconds(t.Goal.In(r.Wait)))
 	if t.showsLatency() {
-		cells += "\t" + Seconds(t.Goal.Of(r.Latency))
+		cells += "\t" + Seconds(t.Goal.In(r.Latency))
 	}
 	return cells
 }
 
 // timeHeadings are those of the cells after the pods.
 func (t *Tuning) timeHeadings(prefix string) string {
-	measure := prefix + strings.ToUpper(t.Goal.Measure)
+	measure := prefix + strings.ToUpper(t.Goal.Measure())
 	if t.showsLatency() {
 		return measure + " WAIT\t" + measure + " LATENCY"
 	}

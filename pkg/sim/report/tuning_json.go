@@ -51,10 +51,10 @@ func (t *Tuning) JSON() TuningJSON {
 	j := TuningJSON{Input: inputOf(t.Input), HeldOutFromSeconds: t.Split.Seconds(), KeepsTarget: t.KeepsTarget, TooShort: t.TooShort}
 	j.Runs = []outcomeJSON{t.outcome(Headroom, tune.Headroom, &t.Headroom), t.outcome(KPA, tune.KPA, &t.KPA)}
 	pursued := t.candidate(tune.Headroom, t.Pursued)
-	if j.Goal.Seconds = t.Goal.Seconds; t.Goal.Latency {
-		j.Goal.Latency, j.Runs[0].TargetLatency = t.Goal.Measure, pursued
+	if j.Goal.Seconds = t.Goal.Limit.Seconds(); t.Goal.Latency {
+		j.Goal.Latency, j.Runs[0].TargetLatency = t.Goal.Measure(), pursued
 	} else {
-		j.Goal.Wait, j.Runs[0].TargetWait = t.Goal.Measure, pursued
+		j.Goal.Wait, j.Runs[0].TargetWait = t.Goal.Measure(), pursued
 	}
 	return j
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
@@ -12,14 +11,8 @@ import (
 	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
 )
 
-// Goal is the most that one measure of the wait, or of the latency, may be.
-type Goal struct {
-	// Measure is "mean", "p95" or "p99".
-	Measure string
-	Seconds float64
-	// Latency is set if it bounds the time to the answer, and not only the wait for a slot.
-	Latency bool
-}
+// Goal is a goal that a run is judged by.
+type Goal struct{ goal.Goal }
 
 // ParseGoal reads "p95=1s" or "latency:mean=300ms". A bare number is seconds.
 func ParseGoal(text string) (Goal, error) {
@@ -30,42 +23,29 @@ func ParseGoal(text string) (Goal, error) {
 	}
 	if g, err := annotation.ParseGoal(text, 0, trace.MaxLength); err == nil {
 		g.Latency = latency
-		return GoalOf(g), nil
+		return Goal{g}, nil
 	}
 	return Goal{}, errors.New("use mean, p95 or p99 and the longest wait, as in p95=1s; or the longest latency, as in latency:mean=300ms")
 }
 
-// GoalOf is the Goal that an annotation sets.
-func GoalOf(g goal.Goal) Goal {
-	return Goal{Measure: g.Measure(), Seconds: g.Limit.Seconds(), Latency: g.Latency}
-}
-
 func (g Goal) String() string {
-	return fmt.Sprintf("%s %s of at most %v", g.Measure, g.Kind(), time.Duration(g.Seconds*float64(time.Second)).Round(time.Microsecond))
-}
-
-// Kind is the time that the goal bounds.
-func (g Goal) Kind() string {
-	if g.Latency {
-		return "latency"
-	}
-	return "wait"
+	return fmt.Sprintf("%s %s of at most %v", g.Measure(), g.Kind(), g.Limit)
 }
 
 // Reached is a result's figure for the goal.
 func (g Goal) Reached(r *sim.Result) float64 {
 	if g.Latency {
-		return g.Of(r.Latency)
+		return g.In(r.Latency)
 	}
-	return g.Of(r.Wait)
+	return g.In(r.Wait)
 }
 
-// Of is the goal's measure of any times.
-func (g Goal) Of(t sim.Times) float64 {
-	switch g.Measure {
-	case "p95":
+// In is the goal's measure of any times.
+func (g Goal) In(t sim.Times) float64 {
+	switch g.Percentile {
+	case 95:
 		return t.P95
-	case "p99":
+	case 99:
 		return t.P99
 	}
 	return t.Mean
@@ -80,5 +60,5 @@ func (g Goal) MetBy(r *sim.Result) bool {
 			return false
 		}
 	}
-	return r.Unserved == 0 && 100*r.Lost() <= r.Requests && g.Reached(r) <= g.Seconds
+	return r.Unserved == 0 && 100*r.Lost() <= r.Requests && g.Reached(r) <= g.Limit.Seconds()
 }

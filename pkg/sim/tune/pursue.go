@@ -2,9 +2,7 @@ package tune
 
 import (
 	"context"
-	"time"
 
-	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/sim"
 )
@@ -15,8 +13,8 @@ func (job *Job) pursue(ctx context.Context, s *Search, whole *sim.Scenario) (*Ca
 	if job.keepsTarget() {
 		return nil, nil
 	}
-	key, limit := annotation.GoalKey(goal.Goal{Latency: job.Goal.Latency}), time.Duration(job.Goal.Seconds*float64(time.Second)).Round(time.Microsecond)
-	c := &Candidate{Settings: []Setting{{key, job.Goal.Measure + "=" + annotation.FormatDuration(limit)}, {Key: "scale-range"}}}
+	key := annotation.GoalKey(job.Goal.Goal)
+	c := &Candidate{Settings: []Setting{{key, annotation.FormatGoal(job.Goal.Goal)}, {Key: "scale-range"}}}
 	for _, a := range s.axes {
 		if a.key != key {
 			c.Settings = append(c.Settings, Setting{Key: a.key})

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheTargetIsSearchedOnlyWhereTheGoalShowsFullPods(t *testing.T) {
-	wait, latency := Goal{Measure: "p95", Seconds: 20}, Goal{Measure: "p95", Seconds: 20, Latency: true}
+	wait, latency := goalOf(t, "p95=20s"), goalOf(t, "latency:p95=20s")
 	for name, c := range map[string]struct {
 		slots    int64
 		target   string
@@ -40,7 +40,7 @@ func TestTheTargetIsSearchedOnlyWhereTheGoalShowsFullPods(t *testing.T) {
 func TestALatencyGoalIsMetOnPodsThatSlow(t *testing.T) {
 	service, scenario := setUp(10*time.Minute, nil)
 	service.PA, scenario.App = annotation.NewPodAutoscaler(nil, 0), sim.App{Cores: 2}
-	a := answer(t, Job{Service: service, Scenario: scenario, Goal: Goal{Measure: "mean", Seconds: 2, Latency: true}})
+	a := answer(t, Job{Service: service, Scenario: scenario, Goal: goalOf(t, "latency:mean=2s")})
 	if given, best := a.KPA.Current.Result, a.Headroom.Best; given.Latency.Mean < 4 || a.KPA.Best == nil || best == nil || best.Result.Latency.Mean > 2 {
 		t.Errorf("from a latency of %v, it found %+v", given.Latency, best)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/headroom-autoscaler/headroom/pkg/scaler/demand/goal"
 	"github.com/headroom-autoscaler/headroom/pkg/settings/annotation"
 	"github.com/headroom-autoscaler/headroom/pkg/sim"
 	"github.com/headroom-autoscaler/headroom/pkg/sim/trace"
@@ -52,7 +53,7 @@ func answer(t *testing.T, job Job) *Answer {
 
 func TestTheWinnerIsTheCheapestThatMeetsTheGoalAndRepeats(t *testing.T) {
 	service, scenario := setUp(10*time.Minute, map[string]string{annotation.Prefix + "minScale": "50"})
-	job := Job{Service: service, Scenario: scenario, Goal: Goal{Measure: "p95", Seconds: 1}, HoldOut: 0.3}
+	job := Job{Service: service, Scenario: scenario, Goal: goalOf(t, "p95=1s"), HoldOut: 0.3}
 	a := answer(t, job)
 	tuned, _, _ := split(scenario, job.HoldOut)
 	for class, o := range map[Class]Outcome{Headroom: a.Headroom, KPA: a.KPA} {
@@ -94,13 +95,14 @@ func TestEveryValueThatIsTriedIsValid(t *testing.T) {
 }
 
 func TestParseGoal(t *testing.T) {
-	for text, want := range map[string]Goal{
-		"p95=1s": {"p95", 1, false}, "P99 <= 250 ms": {"p99", 0.25, false}, "mean<0.5": {"mean", 0.5, false},
-		"p95:1m30s": {"p95", 90, false}, "p95=2 min": {"p95", 120, false},
-		"latency:mean=300ms": {"mean", 0.3, true}, " Latency : p95:1s": {"p95", 1, true}, "latency:": {}, "latency:300ms": {},
-		"": {}, "p50=1s": {}, "p95": {}, "p95=-1s": {}, "p95=soon": {}, "p95=1 0": {},
+	const ms = time.Millisecond
+	for text, want := range map[string]goal.Goal{
+		"p95=1s": {Percentile: 95, Limit: time.Second}, "P99 <= 250 ms": {Percentile: 99, Limit: 250 * ms}, "mean<0.5": {Limit: 500 * ms},
+		"p95:1m30s": {Percentile: 95, Limit: 90 * time.Second}, "p95=2 min": {Percentile: 95, Limit: 2 * time.Minute},
+		"latency:mean=300ms": {Limit: 300 * ms, Latency: true}, " Latency : p95:1s": {Percentile: 95, Limit: time.Second, Latency: true},
+		"latency:": {}, "latency:300ms": {}, "": {}, "p50=1s": {}, "p95": {}, "p95=-1s": {}, "p95=soon": {}, "p95=1 0": {},
 	} {
-		if got, err := ParseGoal(text); got != want || (err != nil) != (want == Goal{}) {
+		if got, err := ParseGoal(text); got.Goal != want || (err == nil) != want.IsSet() {
 			t.Errorf("ParseGoal(%q) = %v, %v; want %v", text, got, err, want)
 		}
 	}
@@ -128,9 +130,18 @@ func TestPrewarmIsTriedOnlyWhereTheTraceHasAPattern(t *testing.T) {
 		timer.Requests = append(timer.Requests, trace.Request{Arrival: time.Duration(n) * 15 * time.Minute, Duration: time.Second})
 	}
 	for scenario, want := range map[*sim.Scenario]bool{timer: true, busy: false} {
-		best := answer(t, Job{Service: service, Scenario: scenario, Goal: Goal{Measure: "mean", Seconds: 3}}).Headroom.Best
+		best := answer(t, Job{Service: service, Scenario: scenario, Goal: goalOf(t, "mean=3s")}).Headroom.Best
 		if slices.Contains(best.Settings, Setting{"prewarm", "true"}) != want {
 			t.Errorf("it recommends %v", best.Settings)
 		}
 	}
+}
+
+func goalOf(t *testing.T, text string) Goal {
+	t.Helper()
+	g, err := ParseGoal(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return g
 }
