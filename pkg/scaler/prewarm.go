@@ -115,9 +115,8 @@ func (m *Member) prewarm(now time.Duration) {
 	if !p.Prewarmed() {
 		return
 	}
-	own, z := p.Decision.Desired, &m.settings.Sizing
-	pods := m.handoff.keep(now, m.forRush(f.Rush), own, m.offered(), z.Target/z.Capacity)
-	if pods = max(pods, min(m.forRush(f.Soon), m.replicas)); f.Call || f.Rush > 0 {
+	own, pods := p.Decision.Desired, max(m.forRush(f.Rush), min(m.forRush(f.Soon), m.replicas))
+	if f.Call || f.Rush > 0 {
 		pods = max(pods, 1, policy.Activation)
 	}
 	fits := m.cramp.fit(pods, &m.World, m.settings.Lifecycle.AlwaysSchedulable)

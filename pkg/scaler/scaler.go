@@ -31,7 +31,6 @@ type Scaler struct {
 	followers   []*follower
 	timingFault timingFault
 	cramp       cramp
-	handoff     handoff
 	guesses     guesses
 	// workPods is its demand, less any that is for a backlog.
 	workPods int32
