@@ -136,10 +136,10 @@ func (v *serviceTime) mean() float64 {
 	return v.paired.busy / v.paired.completed
 }
 
-// settled is the mean once it rests on a fair part of the requests in flight, or else that of pings if there is nothing else. 0 is not known.
-func (v *serviceTime) settled(inFlight float64) float64 {
+// settled is the mean as soon as a few requests have ended, or that of pings if there is nothing else. 0 is not known.
+func (v *serviceTime) settled() float64 {
 	for _, t := range [...]*tally{&v.paired, &v.pings} {
-		if t.completed >= min(max(inFlight, trusted/2), serviceMemory/4) {
+		if t.completed >= trusted/2 {
 			return t.busy / t.completed
 		}
 	}
