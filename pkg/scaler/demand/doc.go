@@ -12,7 +12,7 @@
 //	level    the mean of the window               a mean of 8 s to 30 min, or a fixed fleet
 //	margin   what the target utilization leaves   so many times the square root of the level
 //	backlog  counts at once                       counts once a request is late
-//	drain    10 s and a fifth of a pod's start    a pod's start, or the wait that the goal allows
+//	drain    10 s and a fifth of a pod's start    twice a pod's start, or twice the wait allowed
 //	hold     one or two windows                   a pod's start, or a few
 //
 // For pods that slow as they fill, the same estimator also sizes the arrivals, against what a pod has been found to manage.

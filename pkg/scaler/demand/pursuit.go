@@ -108,7 +108,7 @@ func (m *Meter) tune(s second, joined, waiting float64, ready int32) {
 		p.blindFor = 0
 		p.tuner.Observe(goal.Pod{Slots: z.slots(), Alone: z.Slots == 1, StartTime: o.supply.expected()}, goal.Second{
 			Arrivals: s.arrivals, InFlight: s.concurrency, Waiting: waiting, Ready: ready, Busy: onPods,
-			Joined: joined, ServiceTime: o.serviceTime.settled(),
+			Joined: joined, ServiceTime: o.serviceTime.settled(s.concurrency),
 			Capacity: learned.Capacity, Answer: learned.Answer.Seconds(), Futile: m.filling.finding(z, ready).Futile,
 			Wanted: m.wanted, Paced: m.filling.paced, Binds: m.filling.binds,
 		})

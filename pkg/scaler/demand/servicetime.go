@@ -136,10 +136,11 @@ func (v *serviceTime) mean() float64 {
 	return v.paired.busy / v.paired.completed
 }
 
-// settled is the mean as soon as a few requests have ended, or that of pings if there is nothing else. 0 is not known.
-func (v *serviceTime) settled() float64 {
+// settled is the mean once a few requests have ended, or that of pings if there is nothing else; 0 is not known.
+// Of many in flight the short ones end first, so it waits for more of those.
+func (v *serviceTime) settled(inFlight float64) float64 {
 	for _, t := range [...]*tally{&v.paired, &v.pings} {
-		if t.completed >= trusted/2 {
+		if t.completed >= min(max(inFlight, trusted/2), serviceMemory/4) {
 			return t.busy / t.completed
 		}
 	}

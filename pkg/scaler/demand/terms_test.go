@@ -100,3 +100,10 @@ func TestAGoalHoldsThePodsThatAnotherLeaderOrdered(t *testing.T) {
 		t.Errorf("after the hold: %+v", d)
 	}
 }
+
+func TestAGoalTakesNoServiceTimeFromTheFirstFewOfAPile(t *testing.T) {
+	v := serviceTime{paired: tally{busy: 10, completed: 10}}
+	if few, pile := v.settled(3), v.settled(100); few != 1 || pile != 0 {
+		t.Errorf("with three in flight it is %v s, and with a hundred %v s", few, pile)
+	}
+}

@@ -15,7 +15,7 @@ const (
 	// A remembered rule stands until there have been this many requests, or seconds.
 	provingRequests, provingSeconds = 200, 900
 	// However quickly pods start, a backlog gets leastDrain seconds, and a pod stays for leastHold.
-	leastDrain, leastHold = 5, 15
+	leastDrain, leastHold = 10, 15
 )
 
 // Tuner keeps one Revision within one Goal.
@@ -128,9 +128,9 @@ func (u *Tuner) Observe(p Pod, s Second) {
 	u.delivery.observe(max(s.Wanted, s.Paced), s.Ready, startTime)
 }
 
-// drain is the seconds for a backlog. Pods that are bought for one clear it in about the time that they took to start.
+// drain is the seconds for the backlog that new pods will find: about twice as long as they took to start.
 func (u *Tuner) drain(startTime float64) float64 {
-	return max(leastDrain, startTime, u.waits.Limit.Seconds())
+	return max(leastDrain, 2*max(startTime, u.waits.Limit.Seconds()))
 }
 
 // await keeps pods until the trial begins: one, or with a stored rule those that it left.
@@ -173,7 +173,8 @@ func (u *Tuner) moment(p Pod) moment {
 	hold := max(startTime, leastHold)
 	return moment{
 		perPod: perPod, most: max(1, podsFor(u.outlook.most(), perPod)), asleep: u.keepAlive.asleep(),
-		load: u.outlook.forecasts[0].load, drain: min(1, 1/u.traffic.rate/u.drain(startTime)),
+		// A model does not follow a backlog's growth while its pods start, and takes it to double.
+		load: u.outlook.forecasts[0].load, drain: min(1, 2/u.traffic.rate/u.drain(startTime)),
 		recent: u.arrivals.within(wait), joined: u.traffic.joined,
 		hold: int32(hold), longHold: int32(3*hold + 90), patience: int32(max(60, 2*startTime)),
 	}
