@@ -36,8 +36,8 @@ func newMigrateCommand() *cobra.Command {
 		GroupID: groupCluster,
 		Short:   "Move a live Service to Headroom, or back to the KPA",
 		Long: `Move every Revision of a Service in place, with no pod restarted, and then change
-the template. Serving makes a new Revision of that, which starts as many pods as
-are serving before it takes the traffic.
+the template. Serving makes a new Revision of that, which starts its pods before it
+takes the traffic.
 
 If it is interrupted, run it again.`,
 		Example: `  # See what would change

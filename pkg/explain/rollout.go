@@ -102,7 +102,7 @@ func waits(p *rollout.Progress) string {
 		text = fmt.Sprintf("; waiting for %s that %s is giving up", pods(p.Freeing), p.Other)
 	}
 	if p.Advice > 0 {
-		text += fmt.Sprintf("; not all fit before the traffic moves, so requests may queue. To hand over pod by pod, "+
+		text += fmt.Sprintf("; not all fit before the traffic moves, so requests may queue. If the load fits on one pod less than there is room for, hand over pod by pod: "+
 			"annotate the Service with serving.knative.dev/rollout-duration: %s, and set rollout-max-surge", duration(p.Advice))
 	}
 	return text

@@ -63,7 +63,7 @@ func TestMigrateBothWaysUnderLoad(t *testing.T) {
 		t.Errorf("the count went %v and the pods from %v to %v, want no change", counts, pods, first.PodNames())
 	}
 
-	operate(r, migrate+" --to headroom", "starts 3 pods before it takes the traffic", "rolled out Revision shop-00002")
+	operate(r, migrate+" --to headroom", "starts the pods that the load needs before it takes the traffic", "rolled out Revision shop-00002")
 	second := latestRevision(r, svc)
 	wantClass(r, first, "headroom")
 	wantClass(r, second, "headroom")

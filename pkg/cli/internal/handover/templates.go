@@ -59,8 +59,12 @@ func (c Cluster) rollOut(ctx context.Context, e *Edit, to string, timeout time.D
 	if err == nil {
 		err = c.warm(waiting, revision, to, pods)
 	}
+	cramped := false
 	if err == nil {
-		err = c.awaitRevision(waiting, revision, func(bool) error { return nil })
+		err = c.awaitRevision(waiting, revision, func(short bool) error {
+			cramped = cramped || short
+			return nil
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", errNotReady, err)
@@ -72,7 +76,7 @@ func (c Cluster) rollOut(ctx context.Context, e *Edit, to string, timeout time.D
 		}
 	}
 	c.Say("%s has rolled out Revision %s.", e, revision.Name)
-	if pods > 1 && ready < int(pods) {
+	if pods > 1 && ready < int(pods) && (cramped || !warmsItself(revision, to)) {
 		c.Say("Warning: it took the traffic with %d of %d pods. If the load needs the rest, requests queue until they have started.", ready, pods)
 	}
 	return nil

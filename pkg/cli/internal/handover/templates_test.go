@@ -48,7 +48,9 @@ func TestHeadroomsRevisionGetsNoFloor(t *testing.T) {
 			w.deploy(annotations, 3)
 			w.must(w.moveTemplates(annotation.Class, false))
 			w.wantRevision("shop-2", "class=headroom "+annotations)
-			w.wantSaid("starts 3 pods", warms)
+			w.wantSaid("starts the pods that the load needs", warms)
+			// Headroom may need fewer pods than the KPA had, so only a cold start with fewer is worth a warning.
+			w.wantSaid("it took the traffic with 1 of 3 pods", !warms)
 		})
 	}
 }

@@ -22,17 +22,22 @@ import (
 // not meet the whole load with one. Headroom does that by itself.
 func (c Cluster) warm(ctx context.Context, revision *servingv1.Revision, to string, pods int32) error {
 	whole := floorFor(revision, pods)
-	if whole == nil || to == annotation.Class && settingsOf(revision.Annotations).Rollout.Cold {
+	if whole != nil && warmsItself(revision, to) {
+		c.Say("%s starts the pods that the load needs before it takes the traffic.", whole)
+	}
+	if whole == nil || to == annotation.Class {
 		return nil
 	}
 	c.Say("%s starts %d pods before it takes the traffic.", whole, pods)
-	if to == annotation.Class {
-		return nil
-	}
 	if err := c.patch(ctx, whole); err != nil {
 		return err
 	}
 	return c.awaitFloor(ctx, revision, whole)
+}
+
+// warmsItself reports whether Headroom sizes a new Revision for the load, which may need fewer pods than serve it now.
+func warmsItself(revision *servingv1.Revision, to string) bool {
+	return to == annotation.Class && !settingsOf(revision.Annotations).Rollout.Cold
 }
 
 func minScale(revision *servingv1.Revision, pods string) *Edit {
