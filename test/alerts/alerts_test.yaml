@@ -139,7 +139,7 @@ tests:
             exp_annotations:
               summary: "The cluster lacks something that Headroom needs: ResourceMissing."
 
-  - name: the query in docs/monitoring.md counts a migrated Revision once
+  - name: the query in docs/operations/monitoring.md counts a migrated Revision once
     interval: 1m
     input_series:
       - {series: 'headroom_activators_ready{instance="controller"}', values: 1x2}

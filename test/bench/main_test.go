@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package bench measures Headroom beside the stock autoscaler, on the local
-// cluster. It fails only if it cannot measure. See docs/performance.md.
+// cluster. It fails only if it cannot measure. See README.md.
 package bench
 
 import (

@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package chaos breaks Headroom's parts under load, records what happens, and checks the record. See docs/faults.md.
+// Package chaos breaks Headroom's parts under load, records what happens, and checks the record. See README.md.
 package chaos
 
 import (

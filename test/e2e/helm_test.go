@@ -100,7 +100,7 @@ func (c chart) wantStockServing() {
 	}
 }
 
-// This follows docs/fleet.md and docs/helm.md, with requests flowing throughout.
+// This follows docs/start/fleet.md and docs/start/install.md, with requests flowing throughout.
 func TestHelmFromAdoptionToUninstall(t *testing.T) {
 	r := rig.NewSerial(t)
 	r.RequireLocal()

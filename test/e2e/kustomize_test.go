@@ -17,7 +17,7 @@ import (
 	"github.com/headroom-autoscaler/headroom/test/helpers/rig"
 )
 
-// mirrorOverlay is the one in docs/integrations.md.
+// mirrorOverlay is the one in docs/operations/platforms.md.
 const mirrorOverlay = `
 resources: [headroom.yaml]
 images:

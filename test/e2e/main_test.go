@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package e2e tests Headroom on a real cluster, with real requests. See docs/development.md.
+// Package e2e tests Headroom on a real cluster, with real requests. See CONTRIBUTING.md.
 package e2e
 
 import (

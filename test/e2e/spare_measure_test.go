@@ -105,7 +105,7 @@ func casualties(revision string, lives map[string]podLife, served []occupancy) (
 	return all, busy, needless, drain
 }
 
-// TestMeasureBusyPods sends the same requests to a Service of each class at once. See docs/architecture.md.
+// TestMeasureBusyPods sends the same requests to a Service of each class at once. See docs/design/architecture.md.
 func TestMeasureBusyPods(t *testing.T) {
 	if *spareFor == 0 {
 		t.Skip("a measurement: run make measure-spare")

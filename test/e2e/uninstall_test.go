@@ -35,7 +35,7 @@ func interruptAt(r *rig.Rig, line string, args ...string) {
 	}
 }
 
-// This follows docs/adopt.md and then uninstalls, with requests flowing throughout.
+// This follows docs/start/first-service.md and then uninstalls, with requests flowing throughout.
 func TestUninstallAfterShadowAndMigrate(t *testing.T) {
 	r := rig.NewSerial(t)
 	in := " -n " + r.Namespace

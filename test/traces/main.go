@@ -1,4 +1,4 @@
-// Command traces prints the tables of docs/traces-benchmark.md.
+// Command traces prints the tables behind docs/benchmarks.md. README.md has the method.
 package main
 
 import (
