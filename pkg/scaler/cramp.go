@@ -13,7 +13,10 @@ type cramp struct {
 // fit returns how many of the pods that are wanted to ask for.
 func (c *cramp) fit(wanted int32, w *World, alwaysSchedulable bool) int32 {
 	if w.Shortage != rollout.NoShortage {
-		c.shortage, c.placed = w.Shortage, w.Placed
+		if c.shortage == rollout.NoShortage {
+			c.placed = w.Placed
+		}
+		c.shortage, c.placed = w.Shortage, w.room(c.placed)
 	}
 	if wanted == 0 || w.Ready > c.placed || c.shortage == rollout.NoNode && (alwaysSchedulable || w.Ready > 0) {
 		*c = cramp{}

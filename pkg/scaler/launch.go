@@ -31,8 +31,11 @@ func (l *launch) observe(now time.Duration, set *Settings, w *World, initialized
 	if !initialized {
 		l.until = now + min(set.Sizing.Window, rollout.RouteLag)
 	}
-	if l.placed = max(l.placed, w.Placed); w.Shortage != rollout.NoShortage && w.Placed > 0 {
-		l.placed, l.shortage = w.Placed, w.Shortage
+	if l.shortage == rollout.NoShortage {
+		l.placed = w.Placed
+	}
+	if l.placed = max(l.placed, w.room(l.placed)); w.Shortage != rollout.NoShortage && w.Placed > 0 {
+		l.placed, l.shortage = w.room(l.placed), w.Shortage
 	}
 	if l.shortage == rollout.NoQuota && now >= l.until || l.shortage == rollout.NoNode && !w.Incomplete {
 		l.shortage = rollout.NoShortage

@@ -29,9 +29,9 @@ type World struct {
 	Failed bool
 	// ExitHidden is set while Serving could not read from a pod's status why it exited.
 	ExitHidden bool
-	// Shortage is why pods find no room, and Placed those that have found some.
-	Shortage rollout.Shortage
-	Placed   int32
+	// Shortage is why pods find no room, and Placed those that have not been refused any. The scheduler has yet to judge the Unbound among them.
+	Shortage        rollout.Shortage
+	Placed, Unbound int32
 	// Incomplete is set until the Deployment has once had all of its pods ready.
 	Incomplete bool
 	// Writing is the count of a write that may yet land. Unseen is the pods that were
@@ -57,6 +57,11 @@ func (w *World) unplaced(replicas int32) int32 {
 		return 0
 	}
 	return max(0, replicas-max(w.Placed, w.Ready))
+}
+
+// room updates the count of pods that there was room for. A pod that the scheduler has yet to judge is no sign of more.
+func (w *World) room(found int32) int32 {
+	return min(w.Placed, max(found, w.Placed-w.Unbound))
 }
 
 // Plan is what a Revision should look like now, and why.

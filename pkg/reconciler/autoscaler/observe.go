@@ -45,8 +45,8 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, e *engine.Engine) (obse
 		UID: pa.UID, Settings: resolved.Settings, Good: resolved.Good, Found: r.found(pa), Target: target,
 		Service: place.Key, Predecessor: place.Predecessor, StartTime: place.StartTime,
 		World: scaler.World{
-			Ready: census.Ready, Placed: census.Placed(), Shortage: census.Shortage(target.Replicas), Incomplete: census.Incomplete,
-			Unrouted: r.unrouted(pa), Failed: place.Failed, ExitHidden: census.ExitHidden,
+			Ready: census.Ready, Placed: census.Placed(), Unbound: census.Unbound, Shortage: census.Shortage(target.Replicas),
+			Incomplete: census.Incomplete, Unrouted: r.unrouted(pa), Failed: place.Failed, ExitHidden: census.ExitHidden,
 		},
 	}}
 	if !place.Dormant {

@@ -113,7 +113,7 @@ func (s *shadows) Reconcile(_ context.Context, text string) error {
 		return nil
 	}
 	// The room that the other autoscaler's pods find says nothing of those that Headroom would ask for.
-	seen.World.Placed, seen.World.Unrelayed = 0, s.unrelayed
+	seen.World.Placed, seen.World.Unbound, seen.World.Unrelayed = 0, 0, s.unrelayed
 	s.shadow.Follow(key, &seen.Observation)
 	// An event that came before the engine knew the Revision was not queued.
 	if s.shadowed(key) == nil {

@@ -25,8 +25,8 @@ const (
 type Census struct {
 	// Pending pods have not started; Unready ones run but take no requests.
 	Ready, Unready, Pending, Terminating int32
-	// Unschedulable is the Pending pods that no node takes.
-	Unschedulable int32
+	// Unschedulable is the Pending pods that no node takes, and Unbound those that the scheduler has yet to judge.
+	Unschedulable, Unbound int32
 	// Broken is the Pending and Unready pods that cannot pull an image, or that keep crashing.
 	Broken int32
 	Block  Block
@@ -73,8 +73,12 @@ func Count(d *appsv1.Deployment, pods []*corev1.Pod) Census {
 			c.ExitHidden = c.ExitHidden || slices.ContainsFunc(pod.Status.ContainerStatuses, hidesExit)
 			c.add(obstacle(pod))
 		default:
+			b := obstacle(pod)
 			c.Pending++
-			c.add(obstacle(pod))
+			c.add(b)
+			if pod.Spec.NodeName == "" && b.Reason != Unschedulable {
+				c.Unbound++
+			}
 		}
 	}
 	return c

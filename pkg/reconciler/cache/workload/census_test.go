@@ -12,7 +12,7 @@ import (
 
 func TestCount(t *testing.T) {
 	pod := func(phase corev1.PodPhase, conditions ...corev1.PodCondition) *corev1.Pod {
-		return &corev1.Pod{Status: corev1.PodStatus{Phase: phase, Conditions: conditions}}
+		return &corev1.Pod{Spec: corev1.PodSpec{NodeName: "node"}, Status: corev1.PodStatus{Phase: phase, Conditions: conditions}}
 	}
 	pulling := func(reason string) *corev1.Pod {
 		p := pod(corev1.PodPending)
@@ -32,6 +32,8 @@ func TestCount(t *testing.T) {
 	leaving := crashed(3, "CrashLoopBackOff", "Error")
 	leaving.DeletionTimestamp = &metav1.Time{}
 	homeless := pod(corev1.PodPending, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: "Unschedulable", Message: "no GPU"})
+	fresh := pod(corev1.PodPending)
+	homeless.Spec.NodeName, fresh.Spec.NodeName = "", ""
 
 	for name, c := range map[string]struct {
 		refusal string
@@ -42,6 +44,7 @@ func TestCount(t *testing.T) {
 			pods: []*corev1.Pod{ready, ready, draining, pod(corev1.PodRunning), pod(corev1.PodFailed), pulling("ContainerCreating")},
 			want: Census{Ready: 2, Unready: 1, Pending: 1, Terminating: 1},
 		},
+		"not yet judged":      {pods: []*corev1.Pod{fresh}, want: Census{Pending: 1, Unbound: 1}},
 		"no node":             {pods: []*corev1.Pod{homeless}, want: Census{Pending: 1, Unschedulable: 1, Block: Block{Unschedulable, "no GPU"}}},
 		"a pull fails":        {pods: []*corev1.Pod{pulling("ErrImagePull")}, want: Census{Pending: 1, Broken: 1, Block: Block{ImagePullFailed, "cannot pull image shop:2"}}},
 		"a pull backs off":    {pods: []*corev1.Pod{pulling("ImagePullBackOff"), homeless}, want: Census{Pending: 2, Unschedulable: 1, Broken: 1, Block: Block{ImagePullFailed, "cannot pull image shop:2"}}},
