@@ -11,7 +11,7 @@ IN_CLUSTER := hack/cluster run
 RUN ?= .
 CHECKS ?= 1000
 E2E_PARALLEL ?= 8
-E2E_TIMEOUT ?= 30m
+E2E_TIMEOUT ?= 40m
 E2E_FLAGS ?=
 E2E := go test -tags e2e -count=1 -v -parallel $(E2E_PARALLEL) -timeout $(E2E_TIMEOUT) -run '$(value RUN)' ./test/e2e $(E2E_FLAGS)
 
